@@ -1,0 +1,29 @@
+"""The command line. Its modules import the client only inside commands, so that `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from faceplate.cli import items, serving
+from faceplate.errors import FaceplateError
+
+app = typer.Typer(
+    help="Train fixture detectors on rendered photos, and find the fixtures in survey video.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for module in (items, serving):
+    app.add_typer(module.app)
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its failures reach the user as our errors.
+    try:
+        app(prog_name="faceplate")
+    except FaceplateError as error:
+        sys.exit(f"faceplate: {error}")
+    except OSError as error:
+        sys.exit(f"faceplate: {error.filename or 'error'}: {error.strerror or error}.")

@@ -1,0 +1,1 @@
+"""Photos, raw frames and videos as upright RGB arrays."""

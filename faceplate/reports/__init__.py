@@ -1,0 +1,1 @@
+"""HTML pages, made on the client from what the services return."""

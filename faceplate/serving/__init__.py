@@ -1,0 +1,1 @@
+"""What makes a process a service, written once for all four."""

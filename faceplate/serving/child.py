@@ -1,0 +1,47 @@
+"""A service as the child of a command: `python -m faceplate.serving.child SERVICE ADDRESS`.
+
+Its settings are the first line of standard input, and it stops when that closes, as it does however the parent
+ends. It writes one line to standard output: empty once it is serving, or the reason why it cannot.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from faceplate.errors import FaceplateError
+from faceplate.serving.host import Host
+from faceplate.serving.server import serve
+from faceplate.settings import Settings
+
+
+def main(service: str, address: str) -> None:
+    settings = Settings(**json.loads(sys.stdin.readline()))
+    parent = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)  # What libraries print must not reach the parent's pipe.
+
+    def started(host: Host) -> None:
+        print(file=parent, flush=True)
+        threading.Thread(target=_stop_with_parent, args=(host,), daemon=True).start()
+
+    try:
+        serve(service, address, settings, started)
+    except FaceplateError as error:
+        print(error, file=parent, flush=True)
+    if address.startswith("unix:"):
+        with suppress(OSError):  # The last one out removes the folder, even if the parent was killed.
+            Path(address.removeprefix("unix:")).parent.rmdir()
+
+
+def _stop_with_parent(host: Host) -> None:
+    os.read(0, 1)
+    host.stopping.set()
+    time.sleep(host.settings.shutdown_seconds + 3)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,106 @@
+"""Long work that belongs to the service, so that callers can come and go."""
+
+import contextvars
+import threading
+from collections.abc import Callable, Iterator
+
+import structlog
+from prometheus_client import Gauge
+
+from faceplate.errors import Cancelled, FaceplateError, Unavailable
+from faceplate.v1.shared_pb2 import Progress
+
+log = structlog.get_logger()
+DONE = Gauge("faceplate_job_done", "Frames or steps that a running job has finished.", ["name"])
+TOTAL = Gauge("faceplate_job_total", "Frames or steps that a running job needs.", ["name"])
+HEARTBEAT_SECONDS = 2
+
+
+class Job:
+    """Its work calls `report` often, which raises once the job has been told to stop."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._changed = threading.Condition()
+        self._progress = Progress(stage="starting")
+        self._stop_reason: FaceplateError | None = None
+        self._failure: Exception | None = None
+        self._ended = False
+
+    def report(self, stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
+        self.check()
+        DONE.labels(self.name).set(done)
+        TOTAL.labels(self.name).set(total)
+        with self._changed:
+            self._progress = Progress(stage=stage, done=done, total=total, note=note)
+            self._changed.notify_all()
+
+    def check(self) -> None:
+        if self._stop_reason:
+            raise self._stop_reason
+
+    def follow(self) -> Iterator[Progress]:
+        """Yield the latest progress until the work ends, then raise what it raised."""
+        seen = None
+        while True:
+            with self._changed:
+                if not self._ended and self._progress is seen:
+                    self._changed.wait(HEARTBEAT_SECONDS)
+                seen, ended = self._progress, self._ended
+            if self._failure:
+                raise self._failure
+            yield seen
+            if ended:
+                return
+
+    def stop(self, reason: FaceplateError) -> None:
+        self._stop_reason = reason
+
+    def wait(self, seconds: float | None = None) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended, seconds)
+
+    def run(self, work: Callable[["Job"], object], forget: Callable[[], object]) -> None:
+        try:
+            work(self)
+        except Exception as error:
+            self._failure = error
+            expected = isinstance(error, FaceplateError)
+            log.info("job stopped", name=self.name, error=str(error), exc_info=not expected)
+        finally:
+            DONE.remove(self.name)
+            TOTAL.remove(self.name)
+            forget()
+            with self._changed:
+                self._ended = True
+                self._changed.notify_all()
+
+
+class Jobs:
+    """The running jobs of one service, by the name of the item that each makes."""
+
+    def __init__(self) -> None:
+        self._running: dict[str, Job] = {}
+
+    def start(self, name: str, work: Callable[[Job], object]) -> Job:
+        """Run the work in a thread, or join the job that is already making this item."""
+        fresh = Job(name)
+        job = self._running.setdefault(name, fresh)
+        if job is fresh:
+            arguments = (job.run, work, lambda: self._running.pop(name))
+            threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True).start()
+        return job
+
+    def find(self, name: str) -> Job | None:
+        return self._running.get(name)
+
+    def cancel(self, job: Job) -> None:
+        job.stop(Cancelled(f"{job.name} was cancelled. Repeat the command that began it to resume."))
+        job.wait()
+
+    def shut_down(self, seconds: float) -> None:
+        jobs = list(self._running.values())
+        for job in jobs:
+            job.stop(Unavailable(f"The service stopped while making {job.name}. Repeat the command to resume."))
+        for job in jobs:
+            job.wait(seconds)

@@ -1,0 +1,1 @@
+"""The detector service: photos and streams in, fixtures out."""

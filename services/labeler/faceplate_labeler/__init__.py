@@ -1,0 +1,1 @@
+"""The labeler service: image sets, datasets and batches."""

@@ -48,7 +48,8 @@ def transport_options(settings: Settings) -> list[tuple[str, Any]]:
 class Channel(grpc.Channel):
     """For generated stubs. Their calls raise a `FaceplateError`, never a `grpc.RpcError`."""
 
-    def __init__(self, service: str, address: str, settings: Settings) -> None:
+    def __init__(self, service: str, address: str, settings: Settings, certified_as: str = "") -> None:
+        """`certified_as` is the HOST:PORT that the peer's certificate is for, where `address` is one replica's IP."""
         self._peer = f"The {service} at {address}"
         self._settings = settings
         options = [
@@ -61,6 +62,8 @@ class Channel(grpc.Channel):
         ]
         if (settings.tls or settings.tls_ca) and not address.startswith("unix:"):
             roots = settings.tls_ca.read_bytes() if settings.tls_ca else None
+            if certified_as not in ("", address) and not certified_as.startswith(("ipv4:", "ipv6:")):
+                options.append(("grpc.default_authority", certified_as.removeprefix("dns:///")))
             self._inner = grpc.secure_channel(address, grpc.ssl_channel_credentials(roots), options)
         else:
             self._inner = grpc.insecure_channel(address, options)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from faceplate.cli import items, serving
+from faceplate.cli import images, items, serving
 from faceplate.errors import FaceplateError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (items, serving):
+for module in (images, items, serving):
     app.add_typer(module.app)
 
 

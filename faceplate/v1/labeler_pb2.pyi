@@ -43,6 +43,32 @@ SPLIT_VAL: Split.ValueType  # 2
 SPLIT_TEST: Split.ValueType  # 3
 Global___Split: _TypeAlias = Split  # noqa: Y015
 
+class _LabelFormat:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _LabelFormatEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_LabelFormat.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    LABEL_FORMAT_UNSPECIFIED: _LabelFormat.ValueType  # 0
+    """Whichever the files are in."""
+    LABEL_FORMAT_COCO: _LabelFormat.ValueType  # 1
+    LABEL_FORMAT_YOLO: _LabelFormat.ValueType  # 2
+    LABEL_FORMAT_VOC: _LabelFormat.ValueType  # 3
+    LABEL_FORMAT_OPEN_IMAGES: _LabelFormat.ValueType  # 4
+    LABEL_FORMAT_LABEL_STUDIO: _LabelFormat.ValueType  # 5
+
+class LabelFormat(_LabelFormat, metaclass=_LabelFormatEnumTypeWrapper):
+    """A way of writing labels down."""
+
+LABEL_FORMAT_UNSPECIFIED: LabelFormat.ValueType  # 0
+"""Whichever the files are in."""
+LABEL_FORMAT_COCO: LabelFormat.ValueType  # 1
+LABEL_FORMAT_YOLO: LabelFormat.ValueType  # 2
+LABEL_FORMAT_VOC: LabelFormat.ValueType  # 3
+LABEL_FORMAT_OPEN_IMAGES: LabelFormat.ValueType  # 4
+LABEL_FORMAT_LABEL_STUDIO: LabelFormat.ValueType  # 5
+Global___LabelFormat: _TypeAlias = LabelFormat  # noqa: Y015
+
 @_typing.final
 class Annotation(_message.Message):
     """A box round one fixture."""
@@ -75,6 +101,8 @@ class Annotation(_message.Message):
     ATTRIBUTES_FIELD_NUMBER: _builtins.int
     DISTANCE_FIELD_NUMBER: _builtins.int
     VISIBLE_SHARE_FIELD_NUMBER: _builtins.int
+    MASK_FIELD_NUMBER: _builtins.int
+    SCORE_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """Its class."""
     ignore: _builtins.bool
@@ -83,11 +111,17 @@ class Annotation(_message.Message):
     """Renders only: from the camera, in metres."""
     visible_share: _builtins.float
     """Renders only: from 0 to 1."""
+    score: _builtins.float
+    """Drafts only: the model's confidence, from 0 to 1."""
     @_builtins.property
     def box(self) -> _shared_pb2.Box: ...
     @_builtins.property
     def attributes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Renders only: such as "style", "colour", "orientation", "room" and "light"."""
+
+    @_builtins.property
+    def mask(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Renders only: the lengths of alternate runs of other pixels and its own, down the picture's columns, as in COCO."""
 
     def __init__(
         self,
@@ -98,10 +132,12 @@ class Annotation(_message.Message):
         attributes: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         distance: _builtins.float = ...,
         visible_share: _builtins.float = ...,
+        mask: _abc.Iterable[_builtins.int] | None = ...,
+        score: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "box", b"box", "distance", b"distance", "ignore", b"ignore", "label", b"label", "visible_share", b"visible_share"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "box", b"box", "distance", b"distance", "ignore", b"ignore", "label", b"label", "mask", b"mask", "score", b"score", "visible_share", b"visible_share"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -121,8 +157,12 @@ class Sample(_message.Message):
     LABELLED_CLASSES_FIELD_NUMBER: _builtins.int
     SYNTHETIC_FIELD_NUMBER: _builtins.int
     PLACE_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    DRAFT_FIELD_NUMBER: _builtins.int
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
+    IMAGE_SET_FIELD_NUMBER: _builtins.int
     image: _builtins.str
-    """Store key of the picture."""
+    """Store key of the picture, which is an upright JPEG."""
     source: _builtins.str
     """Its file name in the source."""
     width: _builtins.int
@@ -131,6 +171,14 @@ class Sample(_message.Message):
     synthetic: _builtins.bool
     place: _builtins.str
     """Groups photos of one site, where that is known."""
+    split: Global___Split.ValueType
+    """The split that its source or its dataset put it in, if any."""
+    draft: _builtins.bool
+    """A model drew its boxes, and nobody has checked them."""
+    fingerprint: _builtins.bytes
+    """A perceptual hash, which a resized or recompressed copy nearly shares."""
+    image_set: _builtins.str
+    """The image set that it belongs to."""
     @_builtins.property
     def annotations(self) -> _containers.RepeatedCompositeFieldContainer[Global___Annotation]: ...
     @_builtins.property
@@ -148,14 +196,40 @@ class Sample(_message.Message):
         labelled_classes: _abc.Iterable[_builtins.str] | None = ...,
         synthetic: _builtins.bool = ...,
         place: _builtins.str = ...,
+        split: Global___Split.ValueType = ...,
+        draft: _builtins.bool = ...,
+        fingerprint: _builtins.bytes = ...,
+        image_set: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations", b"annotations", "height", b"height", "image", b"image", "labelled_classes", b"labelled_classes", "place", b"place", "source", b"source", "synthetic", b"synthetic", "width", b"width"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["annotations", b"annotations", "draft", b"draft", "fingerprint", b"fingerprint", "height", b"height", "image", b"image", "image_set", b"image_set", "labelled_classes", b"labelled_classes", "place", b"place", "source", b"source", "split", b"split", "synthetic", b"synthetic", "width", b"width"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Sample: _TypeAlias = Sample  # noqa: Y015
+
+@_typing.final
+class SamplePage(_message.Message):
+    """The stored form of some consecutive samples."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def samples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Sample]: ...
+    def __init__(
+        self,
+        *,
+        samples: _abc.Iterable[Global___Sample] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["samples", b"samples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SamplePage: _TypeAlias = SamplePage  # noqa: Y015
 
 @_typing.final
 class ImageSet(_message.Message):
@@ -188,14 +262,27 @@ class ImageSet(_message.Message):
     IMAGES_FIELD_NUMBER: _builtins.int
     INSTANCES_FIELD_NUMBER: _builtins.int
     SYNTHETIC_FIELD_NUMBER: _builtins.int
+    DRAFT_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     images: _builtins.int
     synthetic: _builtins.bool
+    draft: _builtins.bool
+    """Some of its boxes are unchecked drafts."""
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def instances(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Boxes by class, without ignore regions."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was left out or adjusted in making it."""
+
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Store keys of its samples."""
 
     def __init__(
         self,
@@ -205,10 +292,13 @@ class ImageSet(_message.Message):
         images: _builtins.int = ...,
         instances: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
         synthetic: _builtins.bool = ...,
+        draft: _builtins.bool = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+        pages: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "images", b"images", "instances", b"instances", "name", b"name", "synthetic", b"synthetic"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "draft", b"draft", "images", b"images", "instances", b"instances", "name", b"name", "notes", b"notes", "pages", b"pages", "synthetic", b"synthetic"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -243,11 +333,19 @@ class SplitCounts(_message.Message):
     REAL_FIELD_NUMBER: _builtins.int
     SYNTHETIC_FIELD_NUMBER: _builtins.int
     INSTANCES_FIELD_NUMBER: _builtins.int
+    DRAFTS_FIELD_NUMBER: _builtins.int
+    PAGES_FIELD_NUMBER: _builtins.int
     real: _builtins.int
     synthetic: _builtins.int
+    drafts: _builtins.int
+    """How many of the real photos are drafts."""
     @_builtins.property
     def instances(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Boxes by class, without ignore regions."""
+
+    @_builtins.property
+    def pages(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Store keys of its samples."""
 
     def __init__(
         self,
@@ -255,10 +353,12 @@ class SplitCounts(_message.Message):
         real: _builtins.int = ...,
         synthetic: _builtins.int = ...,
         instances: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        drafts: _builtins.int = ...,
+        pages: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["instances", b"instances", "real", b"real", "synthetic", b"synthetic"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drafts", b"drafts", "instances", b"instances", "pages", b"pages", "real", b"real", "synthetic", b"synthetic"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -275,15 +375,27 @@ class Dataset(_message.Message):
     TRAIN_FIELD_NUMBER: _builtins.int
     VAL_FIELD_NUMBER: _builtins.int
     TEST_FIELD_NUMBER: _builtins.int
+    UNTAUGHT_CLASSES_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     @_builtins.property
-    def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of its training images."""
+
     @_builtins.property
     def train(self) -> Global___SplitCounts: ...
     @_builtins.property
     def val(self) -> Global___SplitCounts: ...
     @_builtins.property
     def test(self) -> Global___SplitCounts: ...
+    @_builtins.property
+    def untaught_classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Classes that only its validation or test images have."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was set aside or left out in making it."""
+
     def __init__(
         self,
         *,
@@ -292,10 +404,12 @@ class Dataset(_message.Message):
         train: Global___SplitCounts | None = ...,
         val: Global___SplitCounts | None = ...,
         test: Global___SplitCounts | None = ...,
+        untaught_classes: _abc.Iterable[_builtins.str] | None = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["test", b"test", "train", b"train", "val", b"val"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "name", b"name", "test", b"test", "train", b"train", "val", b"val"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "name", b"name", "notes", b"notes", "test", b"test", "train", b"train", "untaught_classes", b"untaught_classes", "val", b"val"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -350,6 +464,270 @@ class GenerateResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
 
 Global___GenerateResponse: _TypeAlias = GenerateResponse  # noqa: Y015
+
+@_typing.final
+class PublishRunRequest(_message.Message):
+    """Names a planned run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PublishRunRequest: _TypeAlias = PublishRunRequest  # noqa: Y015
+
+@_typing.final
+class PublishRunResponse(_message.Message):
+    """Progress, and at last the image set, if every frame exists."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    IMAGE_SET_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _shared_pb2.Progress: ...
+    @_builtins.property
+    def image_set(self) -> Global___ImageSet: ...
+    def __init__(
+        self,
+        *,
+        progress: _shared_pb2.Progress | None = ...,
+        image_set: Global___ImageSet | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["image_set", b"image_set", "progress", b"progress", "update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image_set", b"image_set", "progress", b"progress", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["progress", "image_set"]  # noqa: Y015
+    _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
+
+Global___PublishRunResponse: _TypeAlias = PublishRunResponse  # noqa: Y015
+
+@_typing.final
+class ImportPhotosRequest(_message.Message):
+    """What to make an image set from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class RenamesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NAME_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    RENAMES_FIELD_NUMBER: _builtins.int
+    ONLY_RENAMED_FIELD_NUMBER: _builtins.int
+    BACKGROUND_FIELD_NUMBER: _builtins.int
+    DRAFT_FIELD_NUMBER: _builtins.int
+    NOTES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    upload: _builtins.str
+    """What this service's UploadService returned for the name. Label files are read fastest when they come first."""
+    format: Global___LabelFormat.ValueType
+    only_renamed: _builtins.bool
+    """Leave out the classes that `renames` does not mention."""
+    background: _builtins.bool
+    """Photos without labels show no fixture. Otherwise they are left out."""
+    draft: _builtins.bool
+    """The labels are a model's drafts."""
+    @_builtins.property
+    def renames(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """New names by the source's. An empty one leaves the class out."""
+
+    @_builtins.property
+    def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the client left out, to be kept with the image set's notes."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        upload: _builtins.str = ...,
+        format: Global___LabelFormat.ValueType = ...,
+        renames: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        only_renamed: _builtins.bool = ...,
+        background: _builtins.bool = ...,
+        draft: _builtins.bool = ...,
+        notes: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "draft", b"draft", "format", b"format", "name", b"name", "notes", b"notes", "only_renamed", b"only_renamed", "renames", b"renames", "upload", b"upload"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportPhotosRequest: _TypeAlias = ImportPhotosRequest  # noqa: Y015
+
+@_typing.final
+class Faults(_message.Message):
+    """Everything that is wrong with a source, each naming its file and line. The call then fails."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FAULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def faults(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        faults: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Faults: _TypeAlias = Faults  # noqa: Y015
+
+@_typing.final
+class ImportPhotosResponse(_message.Message):
+    """Progress, and at last the image set or the faults."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    IMAGE_SET_FIELD_NUMBER: _builtins.int
+    FAULTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _shared_pb2.Progress: ...
+    @_builtins.property
+    def image_set(self) -> Global___ImageSet: ...
+    @_builtins.property
+    def faults(self) -> Global___Faults: ...
+    def __init__(
+        self,
+        *,
+        progress: _shared_pb2.Progress | None = ...,
+        image_set: Global___ImageSet | None = ...,
+        faults: Global___Faults | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults", "image_set", b"image_set", "progress", b"progress", "update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["faults", b"faults", "image_set", b"image_set", "progress", b"progress", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["progress", "image_set", "faults"]  # noqa: Y015
+    _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
+
+Global___ImportPhotosResponse: _TypeAlias = ImportPhotosResponse  # noqa: Y015
+
+@_typing.final
+class Draw(_message.Message):
+    """Images taken from an image set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_SET_FIELD_NUMBER: _builtins.int
+    COUNT_FIELD_NUMBER: _builtins.int
+    image_set: _builtins.str
+    count: _builtins.int
+    """A seeded sample, which holds every smaller one. Unset means all."""
+    def __init__(
+        self,
+        *,
+        image_set: _builtins.str = ...,
+        count: _builtins.int | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "count", b"count"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_count", b"_count", "count", b"count", "image_set", b"image_set"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__count: _TypeAlias = _typing.Literal["count"]  # noqa: Y015
+    _WhichOneofArgType__count: _TypeAlias = _typing.Literal["_count", b"_count"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__count) -> _WhichOneofReturnType__count | None: ...
+
+Global___Draw: _TypeAlias = Draw  # noqa: Y015
+
+@_typing.final
+class CreateDatasetRequest(_message.Message):
+    """What to make a dataset from."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    TRAIN_FIELD_NUMBER: _builtins.int
+    VAL_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    seed: _builtins.int
+    @_builtins.property
+    def train(self) -> _containers.RepeatedCompositeFieldContainer[Global___Draw]: ...
+    @_builtins.property
+    def val(self) -> _containers.RepeatedCompositeFieldContainer[Global___Draw]:
+        """Empty means the training sets' own validation photos, or else a part of the training images."""
+
+    @_builtins.property
+    def test(self) -> _containers.RepeatedCompositeFieldContainer[Global___Draw]:
+        """Empty means the training sets' own test photos."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        train: _abc.Iterable[Global___Draw] | None = ...,
+        val: _abc.Iterable[Global___Draw] | None = ...,
+        test: _abc.Iterable[Global___Draw] | None = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "seed", b"seed", "test", b"test", "train", b"train", "val", b"val"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateDatasetRequest: _TypeAlias = CreateDatasetRequest  # noqa: Y015
+
+@_typing.final
+class CreateDatasetResponse(_message.Message):
+    """The dataset."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    DATASET_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def dataset(self) -> Global___Dataset: ...
+    def __init__(
+        self,
+        *,
+        dataset: Global___Dataset | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateDatasetResponse: _TypeAlias = CreateDatasetResponse  # noqa: Y015
 
 @_typing.final
 class GetImageSetRequest(_message.Message):
@@ -482,3 +860,148 @@ class ListSamplesResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ListSamplesResponse: _TypeAlias = ListSamplesResponse  # noqa: Y015
+
+@_typing.final
+class GetPictureRequest(_message.Message):
+    """Names a picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGE_FIELD_NUMBER: _builtins.int
+    image: _builtins.str
+    """A sample's `image`."""
+    def __init__(
+        self,
+        *,
+        image: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPictureRequest: _TypeAlias = GetPictureRequest  # noqa: Y015
+
+@_typing.final
+class GetPictureResponse(_message.Message):
+    """The picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JPEG_FIELD_NUMBER: _builtins.int
+    jpeg: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        jpeg: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jpeg", b"jpeg"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetPictureResponse: _TypeAlias = GetPictureResponse  # noqa: Y015
+
+@_typing.final
+class StreamBatchesRequest(_message.Message):
+    """Names an image set, or a dataset and a split, and says how to serve it."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    SPLIT_FIELD_NUMBER: _builtins.int
+    BATCH_SIZE_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    SHARE_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    MAX_BATCH_BYTES_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    split: Global___Split.ValueType
+    batch_size: _builtins.int
+    """Zero means 16. The last batch may be smaller."""
+    seed: _builtins.int
+    """Shuffles, the same way for every share. Unset keeps the stored order."""
+    cursor: _builtins.str
+    """A batch's cursor, to go on after that batch."""
+    max_batch_bytes: _builtins.int
+    """Ends a batch early rather than let its pictures pass this size. Zero means never."""
+    @_builtins.property
+    def share(self) -> _renderer_pb2.Shard:
+        """For worker W of N on rank R of M: share R * N + W of M * N. Shares are padded to one length. Unset means all."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        split: Global___Split.ValueType = ...,
+        batch_size: _builtins.int = ...,
+        seed: _builtins.int | None = ...,
+        share: _renderer_pb2.Shard | None = ...,
+        cursor: _builtins.str = ...,
+        max_batch_bytes: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "seed", b"seed", "share", b"share"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seed", b"_seed", "batch_size", b"batch_size", "cursor", b"cursor", "max_batch_bytes", b"max_batch_bytes", "name", b"name", "seed", b"seed", "share", b"share", "split", b"split"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seed: _TypeAlias = _typing.Literal["seed"]  # noqa: Y015
+    _WhichOneofArgType__seed: _TypeAlias = _typing.Literal["_seed", b"_seed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
+
+Global___StreamBatchesRequest: _TypeAlias = StreamBatchesRequest  # noqa: Y015
+
+@_typing.final
+class Example(_message.Message):
+    """A sample with its picture."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SAMPLE_FIELD_NUMBER: _builtins.int
+    JPEG_FIELD_NUMBER: _builtins.int
+    PADDING_FIELD_NUMBER: _builtins.int
+    jpeg: _builtins.bytes
+    padding: _builtins.bool
+    """It only evens out the shares, and another share has it too. Pass over it when scoring."""
+    @_builtins.property
+    def sample(self) -> Global___Sample: ...
+    def __init__(
+        self,
+        *,
+        sample: Global___Sample | None = ...,
+        jpeg: _builtins.bytes = ...,
+        padding: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["sample", b"sample"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jpeg", b"jpeg", "padding", b"padding", "sample", b"sample"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Example: _TypeAlias = Example  # noqa: Y015
+
+@_typing.final
+class StreamBatchesResponse(_message.Message):
+    """The next batch."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXAMPLES_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    @_builtins.property
+    def examples(self) -> _containers.RepeatedCompositeFieldContainer[Global___Example]: ...
+    def __init__(
+        self,
+        *,
+        examples: _abc.Iterable[Global___Example] | None = ...,
+        cursor: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "examples", b"examples"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StreamBatchesResponse: _TypeAlias = StreamBatchesResponse  # noqa: Y015

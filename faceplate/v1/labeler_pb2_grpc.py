@@ -40,6 +40,21 @@ class LabelerServiceStub:
                 request_serializer=faceplate_dot_v1_dot_labeler__pb2.GenerateRequest.SerializeToString,
                 response_deserializer=faceplate_dot_v1_dot_labeler__pb2.GenerateResponse.FromString,
                 _registered_method=True)
+        self.PublishRun = channel.unary_stream(
+                '/faceplate.v1.LabelerService/PublishRun',
+                request_serializer=faceplate_dot_v1_dot_labeler__pb2.PublishRunRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_labeler__pb2.PublishRunResponse.FromString,
+                _registered_method=True)
+        self.ImportPhotos = channel.unary_stream(
+                '/faceplate.v1.LabelerService/ImportPhotos',
+                request_serializer=faceplate_dot_v1_dot_labeler__pb2.ImportPhotosRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_labeler__pb2.ImportPhotosResponse.FromString,
+                _registered_method=True)
+        self.CreateDataset = channel.unary_unary(
+                '/faceplate.v1.LabelerService/CreateDataset',
+                request_serializer=faceplate_dot_v1_dot_labeler__pb2.CreateDatasetRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_labeler__pb2.CreateDatasetResponse.FromString,
+                _registered_method=True)
         self.GetImageSet = channel.unary_unary(
                 '/faceplate.v1.LabelerService/GetImageSet',
                 request_serializer=faceplate_dot_v1_dot_labeler__pb2.GetImageSetRequest.SerializeToString,
@@ -55,6 +70,16 @@ class LabelerServiceStub:
                 request_serializer=faceplate_dot_v1_dot_labeler__pb2.ListSamplesRequest.SerializeToString,
                 response_deserializer=faceplate_dot_v1_dot_labeler__pb2.ListSamplesResponse.FromString,
                 _registered_method=True)
+        self.GetPicture = channel.unary_unary(
+                '/faceplate.v1.LabelerService/GetPicture',
+                request_serializer=faceplate_dot_v1_dot_labeler__pb2.GetPictureRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_labeler__pb2.GetPictureResponse.FromString,
+                _registered_method=True)
+        self.StreamBatches = channel.unary_stream(
+                '/faceplate.v1.LabelerService/StreamBatches',
+                request_serializer=faceplate_dot_v1_dot_labeler__pb2.StreamBatchesRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_labeler__pb2.StreamBatchesResponse.FromString,
+                _registered_method=True)
 
 
 class LabelerServiceServicer:
@@ -63,6 +88,27 @@ class LabelerServiceServicer:
 
     def Generate(self, request, context):
         """Has the renderers render an order, then labels and publishes it. Repeating the call resumes or rejoins it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def PublishRun(self, request, context):
+        """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it only counts them.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportPhotos(self, request, context):
+        """Makes an image set from uploaded photos and their labels, and discards the upload.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CreateDataset(self, request, context):
+        """Draws a dataset's splits from image sets.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -89,6 +135,20 @@ class LabelerServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetPicture(self, request, context):
+        """Gives one sample's picture.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StreamBatches(self, request, context):
+        """Serves one pass over an image set or a split, with pictures, no faster than the caller reads.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_LabelerServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -96,6 +156,21 @@ def add_LabelerServiceServicer_to_server(servicer, server):
                     servicer.Generate,
                     request_deserializer=faceplate_dot_v1_dot_labeler__pb2.GenerateRequest.FromString,
                     response_serializer=faceplate_dot_v1_dot_labeler__pb2.GenerateResponse.SerializeToString,
+            ),
+            'PublishRun': grpc.unary_stream_rpc_method_handler(
+                    servicer.PublishRun,
+                    request_deserializer=faceplate_dot_v1_dot_labeler__pb2.PublishRunRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_labeler__pb2.PublishRunResponse.SerializeToString,
+            ),
+            'ImportPhotos': grpc.unary_stream_rpc_method_handler(
+                    servicer.ImportPhotos,
+                    request_deserializer=faceplate_dot_v1_dot_labeler__pb2.ImportPhotosRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_labeler__pb2.ImportPhotosResponse.SerializeToString,
+            ),
+            'CreateDataset': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateDataset,
+                    request_deserializer=faceplate_dot_v1_dot_labeler__pb2.CreateDatasetRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_labeler__pb2.CreateDatasetResponse.SerializeToString,
             ),
             'GetImageSet': grpc.unary_unary_rpc_method_handler(
                     servicer.GetImageSet,
@@ -111,6 +186,16 @@ def add_LabelerServiceServicer_to_server(servicer, server):
                     servicer.ListSamples,
                     request_deserializer=faceplate_dot_v1_dot_labeler__pb2.ListSamplesRequest.FromString,
                     response_serializer=faceplate_dot_v1_dot_labeler__pb2.ListSamplesResponse.SerializeToString,
+            ),
+            'GetPicture': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetPicture,
+                    request_deserializer=faceplate_dot_v1_dot_labeler__pb2.GetPictureRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_labeler__pb2.GetPictureResponse.SerializeToString,
+            ),
+            'StreamBatches': grpc.unary_stream_rpc_method_handler(
+                    servicer.StreamBatches,
+                    request_deserializer=faceplate_dot_v1_dot_labeler__pb2.StreamBatchesRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_labeler__pb2.StreamBatchesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -141,6 +226,87 @@ class LabelerService:
             '/faceplate.v1.LabelerService/Generate',
             faceplate_dot_v1_dot_labeler__pb2.GenerateRequest.SerializeToString,
             faceplate_dot_v1_dot_labeler__pb2.GenerateResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def PublishRun(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/faceplate.v1.LabelerService/PublishRun',
+            faceplate_dot_v1_dot_labeler__pb2.PublishRunRequest.SerializeToString,
+            faceplate_dot_v1_dot_labeler__pb2.PublishRunResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportPhotos(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/faceplate.v1.LabelerService/ImportPhotos',
+            faceplate_dot_v1_dot_labeler__pb2.ImportPhotosRequest.SerializeToString,
+            faceplate_dot_v1_dot_labeler__pb2.ImportPhotosResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateDataset(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/faceplate.v1.LabelerService/CreateDataset',
+            faceplate_dot_v1_dot_labeler__pb2.CreateDatasetRequest.SerializeToString,
+            faceplate_dot_v1_dot_labeler__pb2.CreateDatasetResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -222,6 +388,60 @@ class LabelerService:
             '/faceplate.v1.LabelerService/ListSamples',
             faceplate_dot_v1_dot_labeler__pb2.ListSamplesRequest.SerializeToString,
             faceplate_dot_v1_dot_labeler__pb2.ListSamplesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetPicture(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/faceplate.v1.LabelerService/GetPicture',
+            faceplate_dot_v1_dot_labeler__pb2.GetPictureRequest.SerializeToString,
+            faceplate_dot_v1_dot_labeler__pb2.GetPictureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StreamBatches(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/faceplate.v1.LabelerService/StreamBatches',
+            faceplate_dot_v1_dot_labeler__pb2.StreamBatchesRequest.SerializeToString,
+            faceplate_dot_v1_dot_labeler__pb2.StreamBatchesResponse.FromString,
             options,
             channel_credentials,
             insecure,

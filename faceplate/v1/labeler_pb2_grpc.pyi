@@ -18,12 +18,22 @@ class LabelerServiceStub:
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Generate: _grpc.UnaryStreamMultiCallable[_labeler_pb2.GenerateRequest, _labeler_pb2.GenerateResponse]
     """Has the renderers render an order, then labels and publishes it. Repeating the call resumes or rejoins it."""
+    PublishRun: _grpc.UnaryStreamMultiCallable[_labeler_pb2.PublishRunRequest, _labeler_pb2.PublishRunResponse]
+    """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it only counts them."""
+    ImportPhotos: _grpc.UnaryStreamMultiCallable[_labeler_pb2.ImportPhotosRequest, _labeler_pb2.ImportPhotosResponse]
+    """Makes an image set from uploaded photos and their labels, and discards the upload."""
+    CreateDataset: _grpc.UnaryUnaryMultiCallable[_labeler_pb2.CreateDatasetRequest, _labeler_pb2.CreateDatasetResponse]
+    """Draws a dataset's splits from image sets."""
     GetImageSet: _grpc.UnaryUnaryMultiCallable[_labeler_pb2.GetImageSetRequest, _labeler_pb2.GetImageSetResponse]
     """Describes an image set."""
     GetDataset: _grpc.UnaryUnaryMultiCallable[_labeler_pb2.GetDatasetRequest, _labeler_pb2.GetDatasetResponse]
     """Describes a dataset."""
     ListSamples: _grpc.UnaryStreamMultiCallable[_labeler_pb2.ListSamplesRequest, _labeler_pb2.ListSamplesResponse]
     """Lists the samples of an image set, or of a dataset's split, in a fixed order and without their pictures."""
+    GetPicture: _grpc.UnaryUnaryMultiCallable[_labeler_pb2.GetPictureRequest, _labeler_pb2.GetPictureResponse]
+    """Gives one sample's picture."""
+    StreamBatches: _grpc.UnaryStreamMultiCallable[_labeler_pb2.StreamBatchesRequest, _labeler_pb2.StreamBatchesResponse]
+    """Serves one pass over an image set or a split, with pictures, no faster than the caller reads."""
 
 class LabelerServiceServicer(metaclass=_abc_1.ABCMeta):
     """Makes image sets from renders and real photos, and datasets from image sets."""
@@ -35,6 +45,30 @@ class LabelerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_labeler_pb2.GenerateResponse]:
         """Has the renderers render an order, then labels and publishes it. Repeating the call resumes or rejoins it."""
+
+    @_abc_1.abstractmethod
+    def PublishRun(
+        self,
+        request: _labeler_pb2.PublishRunRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_labeler_pb2.PublishRunResponse]:
+        """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it only counts them."""
+
+    @_abc_1.abstractmethod
+    def ImportPhotos(
+        self,
+        request: _labeler_pb2.ImportPhotosRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_labeler_pb2.ImportPhotosResponse]:
+        """Makes an image set from uploaded photos and their labels, and discards the upload."""
+
+    @_abc_1.abstractmethod
+    def CreateDataset(
+        self,
+        request: _labeler_pb2.CreateDatasetRequest,
+        context: _grpc.ServicerContext,
+    ) -> _labeler_pb2.CreateDatasetResponse:
+        """Draws a dataset's splits from image sets."""
 
     @_abc_1.abstractmethod
     def GetImageSet(
@@ -59,5 +93,21 @@ class LabelerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_labeler_pb2.ListSamplesResponse]:
         """Lists the samples of an image set, or of a dataset's split, in a fixed order and without their pictures."""
+
+    @_abc_1.abstractmethod
+    def GetPicture(
+        self,
+        request: _labeler_pb2.GetPictureRequest,
+        context: _grpc.ServicerContext,
+    ) -> _labeler_pb2.GetPictureResponse:
+        """Gives one sample's picture."""
+
+    @_abc_1.abstractmethod
+    def StreamBatches(
+        self,
+        request: _labeler_pb2.StreamBatchesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_labeler_pb2.StreamBatchesResponse]:
+        """Serves one pass over an image set or a split, with pictures, no faster than the caller reads."""
 
 def add_LabelerServiceServicer_to_server(servicer: LabelerServiceServicer, server: _grpc.Server) -> None: ...

@@ -1,0 +1,109 @@
+"""Verbs that make image sets."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from faceplate.client.connection import Connection, OnProgress, follow
+from faceplate.errors import InvalidInput
+from faceplate.v1 import labeler_pb2 as pb
+from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
+from faceplate.v1.renderer_pb2 import PlanRunRequest, RenderOrder, RenderShardRequest, Shard
+from faceplate.v1.renderer_pb2_grpc import RendererServiceStub
+
+PathLike = str | os.PathLike[str]
+
+
+class ImageVerbs(Connection):
+    def render(
+        self,
+        name: str,
+        count: int,
+        seed: int = 0,
+        recipe: PathLike | None = None,
+        classes: Iterable[str] = (),
+        on_progress: OnProgress = None,
+    ) -> pb.ImageSet:
+        """Render and label an image set on every renderer. `recipe` is a TOML file. Repeating the call resumes."""
+        request = pb.GenerateRequest(order=self._order(name, count, seed, recipe, classes))
+        labeler = LabelerServiceStub(self.channel("labeler", calling=["renderer"]))
+        return follow(labeler.Generate(request), on_progress).image_set
+
+    def render_shard(
+        self,
+        name: str,
+        count: int,
+        shard: tuple[int, int],
+        seed: int = 0,
+        recipe: PathLike | None = None,
+        classes: Iterable[str] = (),
+        on_progress: OnProgress = None,
+    ) -> pb.ImageSet | None:
+        """Render part I of N, counting from 0. The call that finds every frame there returns the image set."""
+        if not 0 <= shard[0] < shard[1] < 2**32:
+            raise InvalidInput(f"There is no shard {shard[0]}/{shard[1]}. Shards of N count from 0/N.")
+        order = self._order(name, count, seed, recipe, classes)
+        renderer = RendererServiceStub(self.channel("renderer"))
+        renderer.PlanRun(PlanRunRequest(order=order))
+        request = RenderShardRequest(name=name, shard=Shard(index=shard[0], count=shard[1]))
+        for update in renderer.RenderShard(request):
+            if on_progress:
+                on_progress(update.progress)
+        last = follow(
+            LabelerServiceStub(self.channel("labeler")).PublishRun(pb.PublishRunRequest(name=name)), on_progress
+        )
+        return last.image_set if last.HasField("image_set") else None
+
+    def _order(self, name: str, count: int, seed: int, recipe: PathLike | None, classes: Iterable[str]) -> RenderOrder:
+        if not (0 < count < 2**32 and 0 <= seed < 2**32):
+            raise InvalidInput("The count runs from 1, and the seed from 0, to 4294967295.")
+        try:
+            text = Path(recipe).read_text("utf-8-sig") if recipe else ""
+        except UnicodeDecodeError:
+            raise InvalidInput(f"{recipe} is not UTF-8 text. Save it as UTF-8.") from None
+        return RenderOrder(name=name, count=count, seed=seed, recipe=text, classes=classes)
+
+    def import_photos(
+        self,
+        name: str,
+        path: PathLike,
+        classes: Iterable[str] = (),
+        *,
+        format: str | None = None,
+        background: bool = False,
+        draft: bool = False,
+        on_progress: OnProgress = None,
+    ) -> pb.ImageSet:
+        """Make an image set from a folder, a zip or an annotation file. Its `notes` say what was left out.
+
+        In `classes`, "OLD=NEW" renames or merges, "OLD=" leaves out, and a bare "NAME" leaves out those not listed.
+        Photos without labels are left out, unless they are `background` or the served model is to `draft` them.
+        """
+        from faceplate.client.sources import gather
+        from faceplate.client.uploads import upload
+
+        request = pb.ImportPhotosRequest(name=name, background=background, draft=draft)
+        for rule in classes:
+            old, equals, new = (part.strip() for part in rule.partition("="))
+            request.renames[old] = new if equals else old
+            request.only_renamed |= not equals
+        with gather(Path(path), [old for old, new in request.renames.items() if new]) as found:
+            request.format = _label_format(format) if format else found.format
+            request.notes.extend(found.notes)
+            request.upload = upload(self, "labeler", name, [*found.labels, *found.photos], on_progress)
+        faults: list[str] = []
+        try:
+            for update in LabelerServiceStub(self.channel("labeler")).ImportPhotos(request):
+                faults += update.faults.faults
+                if on_progress and update.progress.stage:
+                    on_progress(update.progress)
+        except InvalidInput as error:
+            raise InvalidInput("\n  ".join([str(error), *faults])) from None
+        return update.image_set
+
+
+def _label_format(name: str) -> pb.LabelFormat.ValueType:
+    try:
+        return pb.LabelFormat.Value(f"LABEL_FORMAT_{name.upper().replace('-', '_')}")
+    except ValueError:
+        raise InvalidInput(f"{name} is not one of yolo, coco, voc, open-images and label-studio.") from None

@@ -1,0 +1,1 @@
+"""Turns uploaded photos and their labels into an image set."""

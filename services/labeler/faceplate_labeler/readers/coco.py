@@ -1,0 +1,132 @@
+"""COCO's JSON: https://cocodataset.org/#format-data."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from faceplate_labeler.readers.documents import Document
+from faceplate_labeler.readers.source import Labels, Region, Source, split_of_file, split_of_folder
+
+Id = int | str
+
+
+class _File(msgspec.Struct):
+    images: list[msgspec.Raw]
+    annotations: list[msgspec.Raw] = []
+    categories: list[msgspec.Raw] = []
+
+
+class _Category(msgspec.Struct):
+    id: Id
+    name: str | int
+    supercategory: str | None = None
+
+
+class _Image(msgspec.Struct):
+    id: Id
+    file_name: str
+    width: float | None = None
+    height: float | None = None
+    # These are our own.
+    place: str | int | None = None
+    synthetic: bool = False
+    labelled_classes: list[str] | None = None
+
+
+class _Annotation(msgspec.Struct):
+    image_id: Id
+    category_id: Id
+    bbox: list[float] | None = None
+    segmentation: list[list[float] | float] | dict[str, Any] | None = None
+    iscrowd: bool | None = None
+    ignore: bool | None = None
+    score: float | None = None
+
+
+def label_files(source: Source) -> list[int]:
+    return [
+        index
+        for index, _ in source.files(".json")
+        if source.head(index).lstrip("\ufffd \t\r\n").startswith("{")
+        and b'"file_name"' in (data := source.upload.read(index).replace(b"\0", b""))
+        and b'"caption"' not in data
+    ]
+
+
+def read(source: Source, files: list[int]) -> Iterator[Labels]:
+    for index in files:
+        yield from read_file(source, index)
+
+
+def read_file(source: Source, index: int) -> Iterator[Labels]:
+    document = Document(source, index)
+    file = document.decode(_File)
+    if file is None:
+        return
+    categories: dict[str, _Category] = {}
+    for where, category in document.entries("categories", file.categories, _Category):
+        if categories.setdefault(str(category.id), category).name != category.name:
+            source.fault(where, f"the id {category.id} is also that of {categories[str(category.id)].name}.")
+    images = _images(source, document, file)
+    used = set()
+    for where, annotation in document.entries("annotations", file.annotations, _Annotation):
+        image_id, category_id = str(annotation.image_id), str(annotation.category_id)
+        if image_id not in images:
+            source.fault(where, f"no image has the id {image_id}.")
+        elif category_id not in categories:
+            source.fault(where, f"no category has the id {category_id}.")
+        elif (region := _region(annotation, str(categories[category_id].name), where)) is None:
+            source.fault(where, "it needs a bbox of four numbers, or a polygon.")
+        elif labels := images[image_id]:
+            labels.regions.append(region)
+            used.add(category_id)
+    # Roboflow lists the project as a category, with the real ones under it.
+    parents = {category.supercategory for category in categories.values() if category.supercategory != category.name}
+    classes = [
+        str(category.name) for key, category in categories.items() if key in used or category.name not in parents
+    ]
+    source.classes.update(dict.fromkeys(classes))
+    for labels in filter(None, images.values()):
+        labels.classes = classes or None if labels.classes is None else labels.classes
+        yield labels
+
+
+def _images(source: Source, document: Document, file: _File) -> dict[str, Labels | None]:
+    images: dict[str, Labels | None] = {}
+    file_split = split_of_file(document.path)
+    for where, image in document.entries("images", file.images, _Image):
+        if str(image.id) in images:
+            source.fault(where, f"another image has the id {image.id} too.")
+        photo = source.photo(image.file_name, document.path, where)
+        images[str(image.id)] = None
+        if photo is not None:
+            images[str(image.id)] = Labels(
+                photo,
+                where,
+                split=file_split or split_of_folder(source.paths[photo]),
+                width=image.width or 0,
+                height=image.height or 0,
+                place="" if image.place is None else str(image.place),
+                synthetic=image.synthetic,
+                classes=image.labelled_classes,
+            )
+    return images
+
+
+def _region(annotation: _Annotation, label: str, where: str) -> Region | None:
+    outline = annotation.segmentation
+    if annotation.bbox and len(annotation.bbox) == 4:
+        left, top, width, height = annotation.bbox
+        edges = left, top, left + width, top + height
+    elif not annotation.bbox and isinstance(outline, list):
+        points = [value for part in outline for value in (part if isinstance(part, list) else [part])]
+        if len(points) < 6 or len(points) % 2:
+            return None
+        edges = min(points[::2]), min(points[1::2]), max(points[::2]), max(points[1::2])
+    else:
+        return None
+    runs = outline.get("counts") if isinstance(outline, dict) else None
+    is_mask = isinstance(runs, list) and all(isinstance(run, int) and 0 <= run < 2**32 for run in runs)
+    ignore = bool(annotation.iscrowd or annotation.ignore)
+    return Region(label, *edges, where, ignore, score=annotation.score or 0, mask=runs if runs and is_mask else [])

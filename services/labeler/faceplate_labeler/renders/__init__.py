@@ -1,0 +1,1 @@
+"""Turns renders into an image set."""

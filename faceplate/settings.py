@@ -54,6 +54,8 @@ class Settings(BaseSettings):
 
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
     threads: PositiveInt | None = None
+    # How long Blender may take over a default frame before it counts as hung. Larger frames get longer.
+    frame_seconds: float = Field(180, gt=0)
 
     max_photo_pixels: PositiveInt = 250_000_000
     max_photo_bytes: PositiveInt = 256 * MIB

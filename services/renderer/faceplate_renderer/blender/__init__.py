@@ -1,0 +1,1 @@
+"""The one adapter to Blender. Only a worker process imports it."""

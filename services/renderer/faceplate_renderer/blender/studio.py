@@ -1,0 +1,102 @@
+"""Sets a scene up in Blender and renders views of it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import cv2
+import numpy as np
+from mathutils import Matrix
+from numpy.typing import NDArray
+
+from faceplate_renderer.blender.materials import new_world
+from faceplate_renderer.blender.meshes import new_mesh
+from faceplate_renderer.developing import Region
+from faceplate_renderer.scene import Floats, Light, Scene, View, turn
+
+Radiance = NDArray[np.float32]
+
+
+class Studio:
+    def __init__(self, scratch: Path) -> None:
+        bpy.ops.wm.read_factory_settings(use_empty=True)
+        self._scene = scene = bpy.context.scene
+        self._lights: list[Any] = []
+        render, cycles = scene.render, scene.cycles
+        render.engine = "CYCLES"
+        render.threads_mode, render.threads = "FIXED", 1
+        render.use_persistent_data = True
+        render.use_border = render.use_crop_to_border = True
+        render.use_compositing = render.use_sequencer = False
+        render.filepath = str(scratch / "frame.hdr")
+        render.image_settings.file_format = "HDR"
+        cycles.max_bounces = 0
+        cycles.use_light_tree = cycles.use_adaptive_sampling = False
+        cycles.sample_clamp_direct = 8
+        cycles.filter_width = 1.3
+        cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"
+
+    def stage(self, scene: Scene) -> None:
+        data = bpy.data
+        data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images, *data.worlds, *data.cameras])
+        self._lights = []
+        self._link(new_mesh(scene.parts))
+        self._scene.world = new_world(scene.sky)
+        self._scene.camera = self._link(data.cameras.new("camera"))
+
+    def aim(self, view: View) -> None:
+        camera, render = view.camera, self._scene.render
+        render.resolution_x, render.resolution_y = camera.width, camera.height
+        self._scene.camera.matrix_world = _looking_along_z(camera.to_world)
+        lens = self._scene.camera.data
+        lens.sensor_fit, lens.clip_start = "HORIZONTAL", 0.01
+        lens.lens = lens.sensor_width * camera.focal_px / camera.width
+        bpy.data.batch_remove([*self._lights, *bpy.data.lights])
+        self._lights = [self._add_light(light) for light in view.lights]
+
+    def expose(self, region: Region, samples: int) -> Radiance:
+        """Render part of the view, denoised, in linear RGB."""
+        render = self._scene.render
+        width, height = render.resolution_x, render.resolution_y
+        left, top, right, bottom = region
+        # Blender truncates the border to whole pixels, and counts rows from the bottom.
+        render.border_min_x, render.border_max_x = (left + 0.25) / width, (right + 0.25) / width
+        render.border_min_y, render.border_max_y = (height - bottom + 0.25) / height, (height - top + 0.25) / height
+        self._scene.cycles.samples = samples
+        self._scene.update_tag()
+        bpy.ops.render.render(write_still=True)
+        return np.asarray(cv2.imread(render.filepath, cv2.IMREAD_UNCHANGED)[..., ::-1], np.float32)
+
+    def photograph(self, view: View, samples: int, regions: Sequence[Region], region_samples: int) -> Radiance:
+        """Render a view, and some regions of it again with more samples."""
+        self.aim(view)
+        radiance = self.expose((0, 0, view.camera.width, view.camera.height), samples)
+        for left, top, right, bottom in regions if region_samples > samples else ():
+            coarse = radiance[top:bottom, left:right]
+            coarse += (self.expose((left, top, right, bottom), region_samples) - coarse) * _feather(*coarse.shape[:2])
+        return radiance
+
+    def _link(self, data: Any) -> Any:
+        thing = bpy.data.objects.new(data.name, data)
+        self._scene.collection.objects.link(thing)
+        return thing
+
+    def _add_light(self, light: Light) -> Any:
+        data = bpy.data.lights.new(light.kind, {"bulb": "POINT", "panel": "AREA", "sun": "SUN"}[light.kind])
+        data.color, data.energy = light.colour, light.watts
+        setattr(data, {"bulb": "shadow_soft_size", "panel": "size", "sun": "angle"}[light.kind], light.size_m)
+        lamp = self._link(data)
+        lamp.matrix_world = _looking_along_z(light.pose)
+        lamp.visible_camera = False
+        return lamp
+
+
+def _looking_along_z(pose: Floats) -> Any:
+    """Blender's cameras and lights look along -z."""
+    return Matrix((pose @ turn("x", 180)).tolist())
+
+
+def _feather(height: int, width: int) -> Radiance:
+    ramps = [np.minimum(np.arange(size), np.arange(size)[::-1]).clip(max=4) / 4 for size in (height, width)]
+    return np.asarray(np.outer(*ramps)[..., None], np.float32)

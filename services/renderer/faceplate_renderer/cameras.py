@@ -1,0 +1,88 @@
+"""Places cameras where a person could hold one, with a clear view of a subject."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from faceplate_renderer.dice import Dice
+from faceplate_renderer.rays import Caster
+from faceplate_renderer.recipe import DISTANCES, Recipe, reweighted
+from faceplate_renderer.scene import Camera, Fixture, Floats, shift, turn
+
+DISTANCES_M = {"close": (0.25, 0.6), "near": (0.6, 1.5), "mid": (1.5, 3.0), "far": (3.0, 7.0)}
+_AXES = np.vstack([np.eye(3), -np.eye(3)])
+_ATTEMPTS = 300
+
+
+class Photographer:
+    """Walks round one room, and favours the fixtures that it has not yet photographed."""
+
+    def __init__(self, caster: Caster, fixtures: Sequence[Fixture], others: Sequence[Fixture], recipe: Recipe) -> None:
+        """Mesh i + 1 of the caster is fixture i."""
+        self._caster, self._fixtures, self._others, self._recipe = caster, fixtures, others, recipe
+        self._times_seen: Counter[int] = Counter()
+
+    def next_camera(self, dice: Dice) -> Camera | None:
+        empty = dice.chance(self._recipe.empty_share) or not self._fixtures
+        band = dice.weighted(reweighted(DISTANCES, self._recipe.distances))
+        wanted = 1 if empty or band == "close" else 3
+        candidates: list[tuple[Camera, list[int]]] = []
+        for attempt in range(_ATTEMPTS):
+            low, high = DISTANCES_M["close" if empty and attempt % 2 else band]
+            # A room may be too small for the distance, so late attempts come closer.
+            distance = dice.log_uniform(low, high) * min(1, 2.2 - 2 * attempt / _ATTEMPTS)
+            camera = self._aim(self._subject(dice, distance, empty=empty), max(distance, 0.25), dice)
+            if camera and (seen := self._in_view(camera)) is not None and not (empty and seen):
+                candidates.append((camera, seen))
+                if len(candidates) == wanted:
+                    break
+        if not candidates:
+            return None
+        camera, seen = max(candidates, key=lambda each: sum(0.4 ** self._times_seen[mesh] for mesh in each[1]) ** 0.5)
+        self._times_seen.update(seen)
+        return camera
+
+    def _subject(self, dice: Dice, distance: float, *, empty: bool) -> Fixture:
+        if empty and self._others:
+            return dice.choice(self._others)
+        weights = [
+            0.5 ** self._times_seen[mesh] * (1 if fixture.length_m < distance else 0.01)
+            for mesh, fixture in enumerate(self._fixtures, 1)
+        ]
+        return dice.choices(self._fixtures, weights)[0]
+
+    def _aim(self, subject: Fixture, distance: float, dice: Dice) -> Camera | None:
+        """Try one viewpoint. Return None if it is out of reach, cramped or has something in the way."""
+        facing, target = subject.pose[:3, 2], subject.centre
+        rise = dice.uniform(0.9, 1.8) - target[2] if distance > 1 else distance * dice.gauss(0.15, 0.4)
+        swing = dice.uniform(0, math.tau) if abs(facing[2]) > 0.9 else max(-1.25, min(1.25, dice.gauss(0, 0.6)))
+        bearing = math.atan2(facing[1], facing[0]) + swing
+        if abs(rise) > distance * 0.92:
+            return None
+        level = math.sqrt(distance**2 - rise**2)
+        outward = np.array([level * math.cos(bearing), level * math.sin(bearing), rise]) / distance
+        position, clear = target + outward * distance, min(subject.length_m * 0.6, 0.2)
+        if not 0.2 < position[2] < 2.3 or self._caster.cast(target + outward * clear, [outward])[1][0] < distance:
+            return None
+        if self._caster.cast(position, _AXES)[1].min() < 0.12:
+            return None
+        recipe = self._recipe
+        field = math.radians(dice.triangular(38, 78, 58) if distance < 0.6 else dice.triangular(45, 100, 62))
+        focal = max(recipe.width, recipe.height) / 2 / math.tan(field / 2)
+        slack = 0.4 * max(0.15, 1 - subject.length_m * focal / distance / min(recipe.width, recipe.height))
+        yaw = math.degrees(bearing + math.atan(dice.spread(slack) * recipe.width / focal)) + 90
+        pitch, leeway = -math.degrees(math.asin(outward[2])), math.degrees(math.atan(slack * recipe.height / focal))
+        # People hold a camera as level as the subject allows.
+        pitch = float(np.clip(dice.gauss(-6, 9), pitch - leeway, pitch + leeway))
+        roll = dice.gauss(0, 16 if dice.chance(0.25 if distance < 1.5 else 0.05) else 1.5)
+        pose: Floats = shift(*position) @ turn("z", yaw) @ turn("x", pitch - 90) @ turn("z", roll)
+        return Camera(recipe.width, recipe.height, focal, pose)
+
+    def _in_view(self, camera: Camera) -> list[int] | None:
+        """Return the fixtures that a coarse look finds, or None if something close blocks much of the view."""
+        meshes, depth = self._caster.look(camera, np.linspace(0, camera.width, 64), np.linspace(0, camera.height, 48))
+        if np.mean(depth < np.median(depth) * 0.3) > 0.2:
+            return None
+        return list(np.unique(meshes[meshes > 0]).tolist())

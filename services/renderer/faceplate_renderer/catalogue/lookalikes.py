@@ -1,0 +1,131 @@
+"""Things on walls and ceilings that a detector must learn to pass over."""
+
+from faceplate_renderer.catalogue.plates import AMERICAN, EUROPEAN, FILM, Plate
+from faceplate_renderer.catalogue.style import Model, Style, Zone
+from faceplate_renderer.dice import Dice
+from faceplate_renderer.paint.colours import BRASS, CHROME, LAMP, STEEL, colour, hardware, plastic
+from faceplate_renderer.paint.lettering import gibberish, pictogram
+from faceplate_renderer.paint.prints import PAPER, Area, artwork, blank, label, stamp
+from faceplate_renderer.scene import Surface
+from faceplate_renderer.shapes import blob, box, curve, decal, disc, frame, patch, slab, tube
+
+
+def _blank_plate(dice: Dice, surface: Surface) -> Model:
+    size = dice.pick(AMERICAN, EUROPEAN)
+    plate = Plate(dice, surface, size)
+    for x in plate.centres:
+        plate.screws(*(((x, 42), (x, -42)) if size is AMERICAN else ((x - 30, 0), (x + 30, 0))))
+    return Model(plate.parts)
+
+
+def _data_jack(dice: Dice, surface: Surface) -> Model:
+    plate = Plate(dice, surface, dice.pick(AMERICAN, EUROPEAN))
+    for x in plate.centres:
+        if dice.chance(0.35):
+            plate.fit([disc(dice.pick(BRASS, STEEL), 13, 2), disc(STEEL, 9, 11)], x)
+        else:
+            for across in dice.pick((0,), (-12, 12)):
+                port = [patch(plate.hole, 12, 8), patch(plate.hole, 6, 4).at(y=-5)]
+                plate.fit([*plate.boss(17, 20), *(part.at(z=1.5 + FILM) for part in port)], x + across)
+        plate.screws((x, plate.height * 0.36), (x, -plate.height * 0.36))
+    return Model(plate.parts)
+
+
+def _vent(dice: Dice, surface: Surface) -> Model:
+    width, height, pitch = dice.uniform(110, 420), dice.uniform(100, 260), dice.randint(10, 22)
+    slat = box(surface, (14 - width / 2, width / 2 - 14), (0, pitch * 0.6), (0, 1.5)).turned("x", 25)
+    return Model(
+        [
+            slab(surface, width, height, 4, 3, 2),
+            patch(Surface(surface.shaded(0.25).colour), width - 30, height - 30).at(z=4 + FILM),
+            *(slat.at(0, y, 4) for y in range(round(16 - height / 2), round(height / 2 - 20), pitch)),
+        ]
+    )
+
+
+def _picture(dice: Dice, surface: Surface) -> Model:
+    width = dice.log_uniform(90, 700)
+    height, border = width * dice.uniform(0.65, 1.45), dice.uniform(8, 14) + width * dice.uniform(0, 0.05)
+    inner = dice.pick(0.5, 0.7, 0.98)
+    return Model(
+        [
+            *frame(surface, (-width / 2, width / 2), (-height / 2, height / 2), border, (0, 20)),
+            patch(Surface(PAPER), width - 2, height - 2).at(z=8),
+            decal(artwork(dice), width * inner, height * inner).at(z=9),
+        ]
+    )
+
+
+def _notice(dice: Dice, _surface: Surface) -> Model:
+    width = dice.log_uniform(55, 380)
+    sheet = decal(label(dice), width, width * dice.uniform(0.6, 1.5), "matte")
+    return Model([sheet.turned("z", dice.gauss(0, 3)).at(z=1)])
+
+
+def _safety_sign(dice: Dice, surface: Surface) -> Model:
+    tint = colour(dice, {"red": 4, "blue": 2, "yellow": 2, "black": 2, "grey": 1})
+    ground, ink = dice.pick((tint, PAPER), (PAPER, tint))
+    picture, height = blank(160, 80, ground), dice.uniform(70, 170)
+    stamp(picture, Area(0.04, 0.15, 0.36, 0.85), ink, pictogram(dice))
+    stamp(picture, Area(0.42, 0.25, 0.95, 0.75), ink, gibberish(dice, dice.randint(2, 6)))
+    face = decal(picture, height * 2, height).at(z=3 + FILM)
+    degrees = dice.pick(0, 0, 90)
+    return Model([part.turned("z", degrees) for part in (slab(surface, height * 2 + 4, height + 4, 3), face)])
+
+
+def _call_point(dice: Dice, _surface: Surface) -> Model:
+    red = plastic(dice, "red")
+    if dice.chance(0.4):
+        return Model([disc(red, dice.uniform(100, 200), 55, 20), disc(STEEL, 25, 57)])
+    window = decal(label(dice, PAPER, 64), 60, 36).at(0, -8, 40 + FILM)
+    return Model([slab(red, 88, dice.uniform(88, 130), 40, 4, 3), window])
+
+
+def _hook(dice: Dice, _surface: Surface) -> Model:
+    surface, width = hardware(dice), dice.uniform(22, 60)
+    prong = tube(surface, curve((0, 0, 4), (0, -50, 20), (0, -40, 60), (0, -5, 55)), 4)
+    return Model([slab(surface, width, width * dice.uniform(1, 2), 6, dice.pick(3, 30), 2), prong])
+
+
+def _dispenser(dice: Dice, surface: Surface) -> Model:
+    width, height = dice.uniform(85, 260), dice.uniform(150, 320)
+    window = slab(surface.shaded(dice.uniform(0.3, 0.8)), width * 0.3, height * 0.3, 92, 8)
+    return Model(
+        [slab(surface, width, height, 90, 20, 14), window, box(CHROME, (-9, 9), (-height / 2 - 18, 0), (40, 60))]
+    )
+
+
+def _clock(dice: Dice, surface: Surface) -> Model:
+    diameter = dice.uniform(140, 340)
+    ink = Surface((0.1, 0.1, 0.1))
+    ticks = [patch(ink, 5, 16).at(0, diameter * 0.37, 32).turned("z", hour * 30) for hour in range(12)]
+    hands = [
+        patch(ink, 6, diameter * share).at(0, diameter * share / 2, 33).turned("z", dice.uniform(0, 360))
+        for share in (0.22, 0.33)
+    ]
+    return Model([disc(surface, diameter, 30, 5), disc(Surface(PAPER), diameter * 0.88, 31), *ticks, *hands])
+
+
+def _lamp(dice: Dice, surface: Surface) -> Model:
+    diameter = dice.log_uniform(80, 340)
+    if diameter < 170:
+        return Model([disc(surface, diameter, 5, 3), disc(dice.pick(LAMP, LAMP, STEEL), diameter * 0.7, 5.5)])
+    shade = blob(dice.pick(LAMP, Surface(PAPER)), diameter, diameter * 0.5, diameter, 1).turned("x", 90)
+    return Model([disc(surface, diameter, 22, 4), shade.at(z=20 - diameter / 4)])
+
+
+_PLATES: dict[Zone, float] = {"low": 3, "worktop": 1, "reach": 1}
+_ANY = {"white": 3.0, "black": 3, "metal": 2, "coloured": 4}
+STYLES = [
+    Style("blank_plate", "blank_plate", _blank_plate, _PLATES, 0.7),
+    Style("data_jack", "data_jack", _data_jack, _PLATES, 0.8),
+    Style("vent", "louvred_vent", _vent, {"low": 2, "high": 2, "ceiling": 2}, 2),
+    Style("picture", "framed_picture", _picture, {"eye": 5, "worktop": 1, "reach": 1}, 4, _ANY),
+    Style("sign", "notice", _notice, {"eye": 3, "reach": 2, "worktop": 2}, 3),
+    Style("sign", "safety_sign", _safety_sign, {"eye": 3, "high": 2}, 1.5),
+    Style("call_point", "fire_alarm", _call_point, {"reach": 1, "high": 1}, 0.7),
+    Style("hook", "coat_hook", _hook, {"eye": 2, "worktop": 2, "reach": 1}, 1.5),
+    Style("dispenser", "soap_dispenser", _dispenser, {"reach": 1, "worktop": 1}, 0.7),
+    Style("clock", "wall_clock", _clock, {"eye": 1, "high": 1}, 0.5, _ANY),
+    Style("lamp", "flush_lamp", _lamp, {"ceiling": 6, "high": 1}, 3),
+]

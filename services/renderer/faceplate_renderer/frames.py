@@ -1,0 +1,61 @@
+"""What a worker is asked for, and the encoded frames that it answers with."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import simplejpeg
+from numpy.typing import NDArray
+
+from faceplate.v1.renderer_pb2 import RenderedFixture, RenderedFrame
+from faceplate.v1.shared_pb2 import Pose
+from faceplate_renderer.recipe import Recipe
+from faceplate_renderer.rooms.settings import SETTINGS
+from faceplate_renderer.scene import Picture, Scene, View
+from faceplate_renderer.truth import Truth
+
+
+class Task(NamedTuple):
+    """Some frames of a run, all of one scene."""
+
+    recipe: Recipe
+    seed: int
+    indices: tuple[int, ...]
+
+
+class Frame(NamedTuple):
+    record: RenderedFrame
+    color_jpeg: bytes
+    instance_ids_png: bytes
+    depth_png: bytes
+
+
+def encode_frame(index: int, scene: Scene, view: View, truth: Truth, photo: Picture) -> Frame:
+    camera = view.camera
+    intrinsics = [camera.focal_px, camera.focal_px, camera.width / 2, camera.height / 2]
+    record = RenderedFrame(
+        index=index,
+        width=camera.width,
+        height=camera.height,
+        camera=Pose(intrinsics=intrinsics, camera_to_world=camera.to_world.ravel()),
+        attributes={"room": SETTINGS[scene.setting].room, "setting": scene.setting, "light": view.lighting},
+    )
+    for instance, area in truth.unoccluded_areas.items():
+        fixture = scene.fixtures[instance - 1]
+        attributes = {"style": fixture.style, "colour": fixture.colour, "orientation": fixture.orientation}
+        record.fixtures.append(
+            RenderedFixture(
+                instance_id=instance,
+                label=fixture.label,
+                attributes={name: value for name, value in attributes.items() if value},
+                object_to_world=fixture.pose.ravel(),
+                distance=float(np.linalg.norm(fixture.centre - camera.position)),
+                unoccluded_area=area,
+            )
+        )
+    jpeg = simplejpeg.encode_jpeg(photo, quality=94, colorsubsampling="444")
+    return Frame(record, jpeg, _png(truth.instance_ids), _png(truth.depth_mm))
+
+
+def _png(image: NDArray[np.uint16]) -> bytes:
+    return cv2.imencode(".png", image)[1].tobytes()

@@ -1,0 +1,81 @@
+"""Chooses fixtures and look-alikes, and mounts them where they sit in buildings."""
+
+from collections.abc import Mapping
+
+from faceplate_renderer.catalogue import LOOKALIKES, STYLES
+from faceplate_renderer.catalogue.style import Model, Style, Zone, body_surface
+from faceplate_renderer.dice import Dice
+from faceplate_renderer.recipe import Recipe, reweighted
+from faceplate_renderer.rooms.room import Face, Rectangle, Room
+from faceplate_renderer.scene import Fixture, bounds, moved, scale, shift, turn
+
+_STANDOFF_M = 0.0012
+"""Clears tiles and panelling."""
+_IN_ROWS = {"socket", "switch", "thermostat", "data_jack", "blank_plate"}
+_LOOKALIKES_PER_FIXTURE = 0.4
+_BY_NAME = {style.name: style for style in STYLES}
+
+Place = tuple[Face, float, float]
+
+
+def mount_fixtures(room: Room, recipe: Recipe, emphasis: Mapping[str, float], dice: Dice) -> None:
+    classes = {label: share * emphasis.get(label, 1) for label, share in recipe.class_shares().items()}
+    mountable = {label: share for label, share in classes.items() if _styles(label, recipe)}
+    labels = dice.choices(list(mountable), list(mountable.values()), k=recipe.fixtures_per_room) if mountable else []
+    # Where only sockets are wanted, switches are their closest look-alike.
+    decoys = {*LOOKALIKES, *(["switch"] if "socket" in classes else [])} - set(classes)
+    decoy_styles = {style: style.weight for style in STYLES if style.label in decoys}
+    count = round(recipe.fixtures_per_room * _LOOKALIKES_PER_FIXTURE) if decoy_styles else 0
+    styles = [_BY_NAME[dice.weighted(_styles(label, recipe))] for label in labels]
+    styles += [dice.weighted(decoy_styles) for _ in range(count)]
+    # Large things go first, while there is room for them.
+    styles.sort(key=lambda style: (style.label in _IN_ROWS, dice.random()))
+    row_end: Place | None = None
+    for style in styles:
+        joins_row = style.label in _IN_ROWS and dice.chance(0.2)
+        end = _mount(room, style, recipe, dice, row_end if joins_row else None)
+        row_end = end if style.label in _IN_ROWS else None
+
+
+def _styles(label: str, recipe: Recipe) -> Mapping[str, float]:
+    return _narrowed({style.name: style.weight for style in STYLES if style.label == label}, recipe.styles)
+
+
+def _narrowed(shares: Mapping[str, float], weights: Mapping[str, float]) -> Mapping[str, float]:
+    """Apply a recipe's weights, unless they leave none of what this fixture comes in."""
+    return reweighted(shares, weights) or shares
+
+
+def _mount(room: Room, style: Style, recipe: Recipe, dice: Dice, beside: Place | None) -> Place | None:
+    """Mount one thing if there is room, and return where its right edge is."""
+    colour = dice.weighted(_narrowed(style.colours, recipe.colours))
+    turns = {"upright": 1 - style.horizontal_share, "horizontal": style.horizontal_share}
+    orientation = dice.weighted(_narrowed(turns, recipe.orientations))
+    spin = turn("z", dice.pick(-90, 90) if orientation == "horizontal" else 0)
+    millimetres = style.build(dice, body_surface(dice, colour))
+    model = Model(moved(millimetres.parts, scale(0.001)), moved(millimetres.extras, scale(0.001)))
+    low, high = bounds(moved(model.parts, spin))
+    extent = Rectangle((low[0], high[0]), (low[1], high[1]))
+    for attempt in range(30):
+        if beside and not attempt:
+            face, x, y = beside[0], beside[1] - low[0] + dice.log_uniform(0.002, 0.06), beside[2]
+        else:
+            face, x, y = _any_place(room, style.zones, extent, dice)
+        area = Rectangle((x + low[0], x + high[0]), (y + low[1], y + high[1]))
+        if face.is_free(area):
+            face.taken.append(area)
+            place = face.pose @ shift(x, y, _STANDOFF_M)
+            pose = place @ spin
+            room.things.append(Fixture(style.label, style.name, moved(model.parts, pose), pose, colour, orientation))
+            room.add(*moved(model.extras, pose))
+            return face, area.x[1], y
+    return None
+
+
+def _any_place(room: Room, zones: Mapping[Zone, float], extent: Rectangle, dice: Dice) -> Place:
+    offered = {spot.zone for spot in room.spots}
+    zone = dice.weighted({zone: weight for zone, weight in zones.items() if zone in offered})
+    spots = [spot for spot in room.spots if spot.zone == zone]
+    spot = dice.choices(spots, [spot.area.x[1] - spot.area.x[0] for spot in spots])[0]
+    anchor = extent.y[0] if zone in ("floor", "skirting") else sum(extent.y) / 2
+    return spot.face, dice.uniform(*spot.area.x), dice.uniform(*spot.area.y) - anchor

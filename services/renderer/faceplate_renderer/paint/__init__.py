@@ -1,0 +1,1 @@
+"""Colours, repeating patterns and printed pictures, all procedural."""

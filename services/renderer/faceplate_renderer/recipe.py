@@ -1,0 +1,121 @@
+"""Recipes: what to render, as the user writes it in TOML."""
+
+import difflib
+import tomllib
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from faceplate.errors import InvalidInput
+from faceplate_renderer.catalogue import CLASS_SHARES, LOOKALIKES, STYLES
+from faceplate_renderer.catalogue.style import COLOURS, ORIENTATIONS
+from faceplate_renderer.rooms.settings import SETTINGS
+
+DISTANCES = {"close": 17.0, "near": 33, "mid": 36, "far": 14}
+LIGHTS = {"daylight": 34.0, "warm": 27, "cold": 21, "dim": 8, "flash": 10}
+OTHERS = "others"
+"""In a table of weights, the key that stands for every name not listed."""
+
+Weights = dict[str, Annotated[float, Field(ge=0, le=1e6)]]
+_Side = Annotated[int, Field(ge=64, le=4096)]
+_CHOICES: dict[str, Collection[str]] = {
+    "classes": [*CLASS_SHARES, *LOOKALIKES],
+    "styles": [style.name for style in STYLES],
+    "colours": COLOURS,
+    "orientations": ORIENTATIONS,
+    "rooms": list(dict.fromkeys([*(setting.room for setting in SETTINGS.values()), *SETTINGS])),
+    "distances": DISTANCES,
+    "lights": LIGHTS,
+}
+
+
+class Recipe(BaseModel):
+    """Each weight multiplies the built-in share of what it names."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    width: _Side = 640
+    height: _Side = 480
+    engine: Annotated[Literal["auto", "cycles", "eevee"], BeforeValidator(lambda name: str(name).lower())] = "auto"
+    samples: int = Field(2, ge=1, le=4096)
+    fixture_samples: int = Field(10, ge=1, le=4096)
+    views_per_room: int = Field(8, ge=1, le=100)
+    fixtures_per_room: int = Field(44, ge=1, le=200)
+    empty_share: float = Field(0.06, ge=0, le=1)
+
+    classes: Weights = {}
+    styles: Weights = {}
+    colours: Weights = {}
+    orientations: Weights = {}
+    rooms: Weights = {}
+    distances: Weights = {}
+    lights: Weights = {}
+
+    @property
+    def effort(self) -> float:
+        """About how many default frames one frame costs."""
+        return self.width * self.height * (self.samples + self.fixture_samples / 10) / (640 * 480 * 3)
+
+    def class_shares(self) -> dict[str, float]:
+        """Return the classes that are labelled. A look-alike is one only if it is named."""
+        promoted = {label: 10.0 for label in LOOKALIKES if label in self.classes}
+        return reweighted(CLASS_SHARES | promoted, self.classes)
+
+    def setting_shares(self) -> dict[str, float]:
+        by_setting = {name: self.rooms[each.room] for name, each in SETTINGS.items() if each.room in self.rooms}
+        return reweighted({name: setting.weight for name, setting in SETTINGS.items()}, by_setting | self.rooms)
+
+    def only(self, classes: Collection[str]) -> "Recipe":
+        """Return this recipe narrowed to some classes."""
+        weights = _named("--class", dict.fromkeys(classes, 1.0), _CHOICES["classes"])
+        kept = {label: self.classes.get(label) or 1.0 for label in weights}
+        return _checked(self.model_copy(update={"classes": kept | {OTHERS: 0.0}}))
+
+
+def reweighted(shares: Mapping[str, float], weights: Mapping[str, float]) -> dict[str, float]:
+    """Return the shares times a recipe's weights, without those that come to nothing."""
+    products = {name: share * weights.get(name, weights.get(OTHERS, 1)) for name, share in shares.items()}
+    return {name: product for name, product in products.items() if product > 0}
+
+
+def parse_recipe(text: str) -> Recipe:
+    try:
+        table = tomllib.loads(text.removeprefix("\ufeff"))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"The recipe is not valid TOML: {error}.") from None
+    try:
+        recipe = Recipe.model_validate(_named("Recipe key", table, Recipe.model_fields))
+    except ValidationError as error:
+        faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
+        raise InvalidInput(f"Recipe key {'; '.join(faults)}.") from None
+    tables = {
+        key: _named(f"Recipe key {key}:", getattr(recipe, key), [*choices, OTHERS]) for key, choices in _CHOICES.items()
+    }
+    return _checked(recipe.model_copy(update=tables))
+
+
+def _named(where: str, table: Mapping[str, Any], choices: Collection[str]) -> dict[str, Any]:
+    """Return a table with its keys spelt our way and sorted, or refuse one that is none of the choices."""
+    known: dict[str, Any] = {}
+    for written, value in table.items():
+        name = written.strip().lower().replace("-", "_").replace(" ", "_").replace("color", "colour")
+        if name not in choices:
+            close = difflib.get_close_matches(name, choices, 1)
+            hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(choices)}."
+            raise InvalidInput(f"{where} {written[:80]!r} is not known. {hint}")
+        if name in known:
+            raise InvalidInput(f"{where} {name!r} is given twice. Keep one.")
+        known[name] = value
+    return dict(sorted(known.items()))
+
+
+def _checked(recipe: Recipe) -> Recipe:
+    """Refuse weights that leave nothing to choose."""
+    for key in ("colours", "orientations", "distances", "lights"):
+        if not reweighted(dict.fromkeys(_CHOICES[key], 1), getattr(recipe, key)):
+            raise InvalidInput(f"Recipe key {key}: every weight is 0. Raise one.")
+    for key, shares in (("classes", recipe.class_shares()), ("rooms", recipe.setting_shares())):
+        if not shares:
+            raise InvalidInput(f"Recipe key {key}: every weight is 0. Raise one.")
+    return recipe

@@ -1,0 +1,1 @@
+"""The built-in rooms: their shell, furniture and clutter."""

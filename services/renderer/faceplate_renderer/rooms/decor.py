@@ -1,0 +1,53 @@
+"""The materials that one room is done in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from faceplate_renderer.dice import Dice
+from faceplate_renderer.paint import patterns
+from faceplate_renderer.paint.colours import BLACK, STEEL, WHITE, hardware, plastic
+from faceplate_renderer.paint.patterns import Pattern
+from faceplate_renderer.scene import Surface
+
+HANDLES = ("knob", "bar", "bow", "cup", "backplate", "label_holder", "recessed")
+FRONTS = ("flat", "shaker", "raised")
+
+
+@dataclass(frozen=True)
+class Decor:
+    wall: Surface
+    accent: Surface
+    floor: Surface
+    trim: Surface
+    wood: Surface
+    joinery: Surface
+    worktop: Surface
+    splashback: Surface
+    appliance: Surface
+    hardware: Surface
+    fabrics: tuple[Surface, ...]
+    handle: str
+    front: str
+    hinged: bool
+
+
+def choose_decor(dice: Dice, walls: Mapping[Pattern, float], floors: Mapping[Pattern, float]) -> Decor:
+    wall, wood = dice.weighted(walls)(dice), patterns.wood(dice)
+    worktop = dice.weighted({patterns.stone: 7, patterns.lacquer: 2, patterns.wood: 1})(dice)
+    splashback = dice.weighted({patterns.tile: 5, patterns.mosaic: 2, patterns.stone: 1, patterns.brick: 0.4})(dice)
+    return Decor(
+        wall=wall,
+        accent=dice.weighted(walls)(dice),
+        floor=dice.weighted(floors)(dice),
+        trim=wood if dice.chance(0.2) else plastic(dice, {"white": 8, "ivory": 1, "grey": 1}),
+        wood=wood,
+        joinery=wood if dice.chance(0.45) else patterns.lacquer(dice),
+        worktop=worktop,
+        splashback=dice.weighted({splashback: 6, wall: 3, worktop: 0.6}),
+        appliance=dice.weighted({STEEL: 4, WHITE: 4, BLACK: 1.5}),
+        hardware=hardware(dice),
+        fabrics=tuple(patterns.fabric(dice) for _ in range(3)),
+        handle=dice.choices(HANDLES, (4, 3, 3, 1, 1.5, 0.7, 0.7))[0],
+        front=dice.choice(FRONTS),
+        hinged=dice.chance(0.3),
+    )

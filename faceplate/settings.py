@@ -54,6 +54,7 @@ class Settings(BaseSettings):
 
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
     threads: PositiveInt | None = None
+    checkpoint_seconds: float = Field(30, ge=0)
     # How long Blender may take over a default frame before it counts as hung. Larger frames get longer.
     frame_seconds: float = Field(180, gt=0)
 

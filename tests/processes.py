@@ -30,6 +30,21 @@ def wait_for(condition, seconds=60):
     return result
 
 
+def children_of(pid):
+    """Return the ids of all of a process's descendants."""
+    children = [
+        int(child) for file in Path(f"/proc/{pid}/task").glob("*/children") for child in file.read_text().split()
+    ]
+    return children + [descendant for child in children for descendant in children_of(child)]
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
 def environment(**settings):
     return os.environ | {f"FACEPLATE_{name.upper()}": str(value) for name, value in settings.items()}
 

@@ -41,7 +41,7 @@ def table(*rows: Sequence[object]) -> str:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[["Progress"], None]]:
+def progress_bar(log_lines: bool = True) -> Iterator[Callable[["Progress"], None]]:
     """Give a callback that draws a bar on a terminal, and elsewhere writes a line now and then."""
     from rich import progress as rich
     from rich.console import Console
@@ -67,7 +67,7 @@ def progress_bar() -> Iterator[Callable[["Progress"], None]]:
                 bar.remove_task(task)
             bar.add_task(stage, total=None, completed=progress.done, note="")
         bar.update(bar.task_ids[0], completed=progress.done, total=progress.total or None, note=progress.note)
-        if bar.disable and time.monotonic() - written > LOG_LINE_SECONDS:
+        if bar.disable and log_lines and time.monotonic() - written > LOG_LINE_SECONDS:
             written = time.monotonic()
             count = f"{progress.done}/{progress.total}" if progress.total else ""
             print(*filter(None, [stage, count, progress.note]), file=sys.stderr, flush=True)

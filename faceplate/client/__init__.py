@@ -1,9 +1,12 @@
 """The Python client."""
 
 from faceplate.client.datasets import DatasetVerbs
+from faceplate.client.detecting import DetectingVerbs
 from faceplate.client.images import ImageVerbs
 from faceplate.client.items import ItemVerbs
+from faceplate.client.outputs import OutputVerbs
+from faceplate.client.training import TrainingVerbs
 
 
-class Client(ImageVerbs, DatasetVerbs, ItemVerbs):
+class Client(ImageVerbs, OutputVerbs, DatasetVerbs, TrainingVerbs, DetectingVerbs, ItemVerbs):
     """The command line's verbs. Services that have no address are started when needed, and end with it."""

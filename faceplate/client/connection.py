@@ -53,12 +53,19 @@ class Connection:
 
     def channel(self, service: str, *, calling: Iterable[str] = ()) -> Channel:
         """Connect to a service, for a generated stub. `calling` names the services that it will call in turn."""
+        needed = [] if self._external(service) else [service, *calling]
+        self.start(*needed)
         with self._lock:
-            if not self._external(service):
-                self._start([service, *calling])
+            for name in self._children.keys() & needed:
+                self._children[name].wait_until_serving()
             if service not in self._channels:
                 self._channels[service] = Channel(service, self._address(service), self.settings)
             return self._channels[service]
+
+    def start(self, *services: str) -> None:
+        """Start the services that have no address and are not running, without waiting for them."""
+        with self._lock:
+            self._start(services)
 
     def _external(self, service: str) -> str | None:
         return self.settings.address(service) or self._running.get(service)
@@ -66,7 +73,7 @@ class Connection:
     def _address(self, service: str) -> str:
         return self._external(service) or f"unix:{self._sockets / service}"
 
-    def _start(self, services: list[str]) -> None:
+    def _start(self, services: Iterable[str]) -> None:
         missing = [
             service
             for service in services
@@ -86,8 +93,6 @@ class Connection:
         self._sockets.mkdir(mode=0o700, exist_ok=True)
         for service in missing:
             self._children[service] = ServiceProcess(service, self._address(service), settings)
-        for service in missing:
-            self._children[service].wait_until_serving()
 
 
 def _close(channels: dict[str, Channel], children: dict[str, ServiceProcess], sockets: Path) -> None:

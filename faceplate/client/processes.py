@@ -20,6 +20,7 @@ class ServiceProcess:
 
     def __init__(self, service: str, address: str, settings: Settings) -> None:
         self.service = service
+        self._first_line = ""
         # A session of its own keeps Ctrl-C from it, so that it is stopped in order.
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", "faceplate.serving.child", service, address],
@@ -36,9 +37,9 @@ class ServiceProcess:
 
     def wait_until_serving(self) -> None:
         assert self._process.stdout
-        line = self._process.stdout.readline()
-        if line != "\n":
-            raise Refused(line.strip() or f"The {self.service} ended as it started. Its log is above.")
+        self._first_line = self._first_line or self._process.stdout.readline()
+        if self._first_line != "\n":
+            raise Refused(self._first_line.strip() or f"The {self.service} ended as it started. Its log is above.")
 
     def stop(self) -> None:
         self._process.terminate()

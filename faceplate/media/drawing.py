@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from faceplate.media.photos import Photo, Rgb, resize
+from faceplate.v1.detector_pb2 import Answer
 from faceplate.v1.shared_pb2 import Box
 
 Colour = tuple[int, int, int]
@@ -34,6 +35,13 @@ def class_colour(label: str) -> Colour:
     hue = _HUES.get(label, zlib.crc32(label.encode()) / 2**32)
     red, green, blue = (round(255 * part) for part in colorsys.hsv_to_rgb(hue, 0.65, 1))
     return red, green, blue
+
+
+def detection_marks(answer: Answer) -> list[Mark]:
+    return [
+        Mark(found.box, f"{found.label} {found.score:.2f}", class_colour(found.label))
+        for found in reversed(answer.detections)  # The best are drawn last, on top.
+    ]
 
 
 def draw_marks(photo: Photo, marks: Iterable[Mark], long_side: int | None = None) -> Rgb:

@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import PurePath
 
 import cv2
 import numpy as np
@@ -65,10 +65,6 @@ class Photo:
 def is_junk(path: PurePath) -> bool:
     """Tell what operating systems leave beside photos, given a path within the user's folder."""
     return any(part.startswith(".") or part.lower() in ("__macosx", "thumbs.db") for part in path.parts)
-
-
-def files_under(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file() and not is_junk(path.relative_to(folder)))
 
 
 def check_photo_bytes(size: int, limits: Settings) -> None:

@@ -2,8 +2,11 @@
 
 import contextvars
 import threading
+import uuid
 from collections.abc import Callable, Iterator
+from typing import Any, Protocol
 
+import grpc
 import structlog
 from prometheus_client import Gauge
 
@@ -16,11 +19,16 @@ TOTAL = Gauge("faceplate_job_total", "Frames or steps that a running job needs."
 HEARTBEAT_SECONDS = 2
 
 
+class Report(Protocol):
+    def __call__(self, stage: str, done: int = 0, total: int = 0, note: str = "") -> None: ...
+
+
 class Job:
     """Its work calls `report` often, which raises once the job has been told to stop."""
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.result: Any = None  # What the work returned.
         self._changed = threading.Condition()
         self._progress = Progress(stage="starting")
         self._stop_reason: FaceplateError | None = None
@@ -62,7 +70,7 @@ class Job:
 
     def run(self, work: Callable[["Job"], object], forget: Callable[[], object]) -> None:
         try:
-            work(self)
+            self.result = work(self)
         except Exception as error:
             self._failure = error
             expected = isinstance(error, FaceplateError)
@@ -89,6 +97,12 @@ class Jobs:
         if job is fresh:
             arguments = (job.run, work, lambda: self._running.pop(name))
             threading.Thread(target=contextvars.copy_context().run, args=arguments, daemon=True).start()
+        return job
+
+    def attend(self, work: Callable[[Job], object], context: grpc.ServicerContext) -> Job:
+        """Run work that makes no item, and so stops when its caller goes."""
+        job = self.start(f"call {uuid.uuid4().hex[:8]}", work)
+        context.add_callback(lambda: job.stop(Cancelled("The caller has gone.")))
         return job
 
     def find(self, name: str) -> Job | None:

@@ -9,7 +9,8 @@ from importlib.metadata import entry_points
 import grpc
 import prometheus_client
 import structlog
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_health.v1.health_pb2 import HealthCheckResponse as Health
 from grpc_reflection.v1alpha import reflection
 
 from faceplate.channels import transport_options
@@ -108,15 +109,15 @@ def _open_side_ports(host: Host, interface: str, checks: health.HealthServicer) 
 
 def _keep_health(host: Host, checks: health.HealthServicer) -> None:
     """The name "liveness" says that the process answers; every other, that it can do its work."""
-    checks.set("liveness", health_pb2.HealthCheckResponse.SERVING)
+    checks.set("liveness", Health.SERVING)
     while True:
-        status: health_pb2.HealthCheckResponse.ServingStatus = health_pb2.HealthCheckResponse.SERVING
+        ready = True
         try:
             host.check_health()
         except FaceplateError as error:
             log.info("not ready", error=str(error))
-            status = health_pb2.HealthCheckResponse.NOT_SERVING
+            ready = False
         for name in ("", *host.exposed):
-            checks.set(name, status)
+            checks.set(name, Health.SERVING if ready else Health.NOT_SERVING)
         if host.stopping.wait(HEALTH_SECONDS):
             return

@@ -1,0 +1,100 @@
+"""A stream of frames that outlasts the detector it was opened on."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+
+from faceplate.errors import Unavailable
+from faceplate.v1 import detector_pb2 as pb
+from faceplate.v1.detector_pb2_grpc import DetectorServiceStub
+
+RECONNECT_SECONDS = 30
+# How far a recording is read ahead of its answers.
+KEPT_IN_FLIGHT = 8
+
+
+class FrameStream:
+    """Iterating gives the responses. Frames are numbered from 0, in the order of `frames`."""
+
+    def __init__(self, frames: Iterable[pb.Frame], options: pb.DetectOptions, keep: bool) -> None:
+        self._frames = frames
+        self._options = options
+        self._keep = keep
+        self._changed = threading.Condition()
+        # Frames to send on this call, and those sent on it that must be sent again if it fails.
+        self._unsent: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else 1)
+        self._unanswered: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else 1)
+        self._call = 0
+        self._exhausted = self._closed = False
+        self._failure: Exception | None = None
+
+    def responses(self, connect: Callable[[], DetectorServiceStub]) -> Iterator[pb.DetectStreamResponse]:
+        threading.Thread(target=self._read_frames, daemon=True).start()
+        answered, failing_since = -1, None
+        try:
+            while True:
+                try:
+                    for response in connect().DetectStream(self._requests(self._call)):
+                        # Counted here, so that frames lost on our side or with a connection are included.
+                        response.dropped = response.frame_id - answered - 1
+                        answered, failing_since = response.frame_id, None
+                        self._acknowledge(answered)
+                        yield response
+                    break
+                except Unavailable:
+                    failing_since = failing_since or time.monotonic()
+                    if answered < 0 or time.monotonic() - failing_since > RECONNECT_SECONDS:
+                        raise
+                    self._rewind()
+                    time.sleep(0.1)
+        finally:
+            with self._changed:
+                self._closed = True
+                self._changed.notify_all()
+        if self._failure:
+            raise self._failure
+
+    def _read_frames(self) -> None:
+        """Runs apart from gRPC's sender, so that a slow network drops a camera's frames and never delays them."""
+        try:
+            for number, frame in enumerate(self._frames):
+                request = pb.DetectStreamRequest(frame=frame, options=self._options, keep=self._keep)
+                request.frame.id = number
+                with self._changed:
+                    self._changed.wait_for(
+                        lambda: self._closed or len(self._unsent) + len(self._unanswered) < KEPT_IN_FLIGHT
+                    )
+                    if self._closed:
+                        return
+                    self._unsent.append(request)
+                    self._changed.notify_all()
+        except Exception as error:
+            self._failure = error
+        with self._changed:
+            self._exhausted = True
+            self._changed.notify_all()
+
+    def _requests(self, call: int) -> Iterator[pb.DetectStreamRequest]:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._unsent or self._exhausted or self._closed or self._call != call)
+                if self._closed or self._call != call or not self._unsent:
+                    return
+                request = self._unsent.popleft()
+                self._unanswered.append(request)
+            yield request
+
+    def _acknowledge(self, frame_id: int) -> None:
+        with self._changed:
+            while self._unanswered and self._unanswered[0].frame.id <= frame_id:
+                self._unanswered.popleft()
+            if self._keep:
+                self._changed.notify_all()
+
+    def _rewind(self) -> None:
+        with self._changed:
+            self._call += 1
+            self._unsent = deque([*self._unanswered, *self._unsent], self._unsent.maxlen)
+            self._unanswered.clear()
+            self._changed.notify_all()

@@ -1,0 +1,1 @@
+"""Photo in, boxes out. The trainer scores with the same code that the detector serves with."""

@@ -1,0 +1,38 @@
+"""What was found in one picture."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from faceplate.boxes import Floats
+
+
+@dataclass(frozen=True)
+class Detections:
+    boxes: Floats
+    scores: Floats
+    class_ids: NDArray[np.intp]
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Detections":
+        return Detections(self.boxes[rows], self.scores[rows], self.class_ids[rows])
+
+    def best_first(self) -> "Detections":
+        return self[np.argsort(-self.scores, kind="stable")]
+
+    def above(self, thresholds: Floats) -> "Detections":
+        """Keep those that reach their class's threshold."""
+        return self[self.scores >= thresholds[self.class_ids]]
+
+    @staticmethod
+    def joined(parts: Sequence["Detections"]) -> "Detections":
+        return Detections(
+            np.concatenate([part.boxes for part in parts]),
+            np.concatenate([part.scores for part in parts]),
+            np.concatenate([part.class_ids for part in parts]),
+        )

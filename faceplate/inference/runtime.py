@@ -1,0 +1,72 @@
+"""A model's ONNX file in ONNX Runtime."""
+
+import json
+
+import numpy as np
+import onnxruntime
+
+from faceplate.boxes import Floats
+from faceplate.errors import Corrupt, Refused
+from faceplate.media.photos import Rgb
+from faceplate.settings import Settings
+from faceplate.store.models import Models
+from faceplate.v1.trainer_pb2 import Model
+
+CPU = "CPUExecutionProvider"
+CUDA = "CUDAExecutionProvider"
+
+
+class Session:
+    """Calling it runs one picture. Any number of threads may do so at once."""
+
+    def __init__(self, onnx: bytes, threads: int, cuda: bool = False) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        options.log_severity_level = 3
+        # Between frames, a spinning thread would take a core from decoding and gRPC.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        # On x86 without VNNI, the fast int8 kernels overflow.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+        # cuDNN's default is to try every algorithm at each new picture size.
+        providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if cuda else [CPU]
+        try:
+            self._session = onnxruntime.InferenceSession(onnx, options, providers)
+            self._session.disable_fallback()  # Or a failed run would move it to the CPU unnoticed.
+            metadata = self._session.get_modelmeta().custom_metadata_map
+            self.classes: list[str] = json.loads(metadata["classes"])
+            self.thresholds: Floats = np.array(json.loads(metadata["thresholds"]), np.float32)
+            self.precision: str = metadata["precision"]
+            _, scores = self(np.zeros((64, 64, 3), np.uint8))
+        except Exception as error:  # ONNX Runtime's errors share no other base.
+            raise Corrupt(f"The model cannot be run: {error}") from error
+        if not scores.shape[1] == len(self.classes) == len(self.thresholds) or not np.isfinite(scores).all():
+            raise Corrupt("The model does not give one score for each of its classes.")
+        # A provider that fails to load is dropped with only a warning.
+        self.provider: str = self._session.get_providers()[0]
+
+    def __call__(self, pixels: Rgb) -> tuple[Floats, Floats]:
+        boxes, scores = self.run_batch(pixels[None])
+        return boxes[0], scores[0]
+
+    def run_batch(self, images: Rgb) -> tuple[Floats, Floats]:
+        boxes, scores = self._session.run(["boxes", "scores"], {"images": images})
+        return boxes, scores
+
+
+def tries_cuda(settings: Settings) -> bool:
+    return settings.device != "cpu" and CUDA in onnxruntime.get_available_providers()
+
+
+def open_session(models: Models, model: Model, settings: Settings, threads: int | None = None) -> Session:
+    """Open the file that suits the device: float on CUDA, and on a CPU int8 where the model has it."""
+    threads = threads or settings.cores
+    why_not = "this ONNX Runtime has no CUDA provider. Install faceplate's `gpu` extra in place of `cpu`"
+    if tries_cuda(settings):
+        onnxruntime.preload_dlls()  # Finds CUDA and cuDNN in NVIDIA's Python packages.
+        session = Session(models.load(model.onnx), threads, cuda=True)
+        if session.provider == CUDA:
+            return session
+        why_not = "ONNX Runtime could not load CUDA. Check the driver, CUDA and cuDNN against its log above"
+    if settings.device == "cuda":
+        raise Refused(f"FACEPLATE_DEVICE is cuda, but {why_not}.")
+    return Session(models.load(model.onnx_int8 or model.onnx), threads)

@@ -1,0 +1,38 @@
+"""Models, the built-in one included, and which of them is served."""
+
+from pathlib import Path
+
+from faceplate.store.base import Store
+from faceplate.store.folder import FolderStore
+from faceplate.store.items import Items
+from faceplate.store.records import encode_records, find_record
+from faceplate.v1.trainer_pb2 import Model, Promotions
+
+STARTER = "starter"
+# The package holds the starter as a store of one item.
+PACKAGED = FolderStore(Path(__file__).parents[1] / "starter")
+_PROMOTIONS = "models/_served/promotions.json"  # No item's name starts with an underscore.
+
+
+class Models:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.items = Items(store, "model", Model)
+
+    def get(self, name: str) -> Model:
+        """An empty name means the served model."""
+        name = name or self.served()
+        return (Items(PACKAGED, "model", Model) if name == STARTER else self.items).get(name)
+
+    def load(self, key: str) -> bytes:
+        """Read one of the files that a model names."""
+        return (PACKAGED if key.startswith(f"models/{STARTER}/") else self._store).load(key)
+
+    def served(self) -> str:
+        return [STARTER, *self.promotions()][-1]
+
+    def promotions(self) -> list[str]:
+        return list((find_record(self._store, _PROMOTIONS, Promotions) or Promotions()).models)
+
+    def set_promotions(self, names: list[str]) -> None:
+        self._store.put(_PROMOTIONS, encode_records(Promotions(models=names)))

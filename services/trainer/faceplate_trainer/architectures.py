@@ -1,0 +1,28 @@
+"""The networks that `--arch` names."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Architecture:
+    # A timm model, pretrained on ImageNet and licensed Apache-2.0.
+    backbone: str
+    # The backbone's modules that give features at strides 8, 16 and 32.
+    taps: tuple[str, str, str]
+    # Its first layers, which keep their ImageNet weights. They are the dearest to train, and know real photos.
+    frozen: tuple[str, ...]
+    neck_channels: int
+
+
+DEFAULT_ARCHITECTURE = "small"
+ARCHITECTURES = {
+    "small": Architecture(
+        "mobilenetv4_conv_small.e2400_r224_in1k",
+        taps=("blocks.1", "blocks.2", "blocks.3"),
+        frozen=("conv_stem", "bn1", "blocks.0"),
+        neck_channels=64,
+    ),
+    "large": Architecture(
+        "resnet50.a1_in1k", taps=("layer2", "layer3", "layer4"), frozen=("conv1", "bn1", "layer1"), neck_channels=160
+    ),
+}

@@ -1,0 +1,114 @@
+"""Searches labelled pictures as the detector would, and scores the answers."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from faceplate.boxes import to_array, to_box
+from faceplate.inference.detections import Detections
+from faceplate.inference.runtime import Session
+from faceplate.inference.search import PHOTO_SIZE, Forward, photo_sizes, search
+from faceplate.media.photos import decode_photo
+from faceplate.serving.jobs import Report
+from faceplate.v1.labeler_pb2 import Sample
+from faceplate.v1.trainer_pb2 import ClassScores, Evaluation, Mistake
+from faceplate_trainer.matching import Case, Matches, match_all, match_case
+
+AREA_RANGES = {"ap_small": (0.0, 32.0**2), "ap_medium": (32.0**2, 96.0**2), "ap_large": (96.0**2, np.inf)}
+MISTAKES_OF_EACH_KIND = 18
+DEFAULT_THRESHOLD = 0.4
+FEWEST_BOXES_FOR_THRESHOLD = 20
+
+
+def search_samples(forward: Forward, samples: Iterable[Sample], read: Callable[[str], bytes]) -> Iterator[Detections]:
+    for sample in samples:
+        photo = decode_photo(read(sample.image), PHOTO_SIZE)
+        yield search(forward, photo, photo_sizes(max(photo.width, photo.height)))
+
+
+class Results:
+    """A model's answers beside the truth. A class is scored only on the pictures that label it."""
+
+    def __init__(self, classes: Sequence[str], samples: Sequence[Sample], answers: Sequence[Detections]) -> None:
+        self._samples = samples
+        self._cases: dict[str, list[tuple[Sample, Case]]] = {}
+        for sample, answer in zip(samples, answers, strict=True):
+            for class_id, label in enumerate(classes):
+                if label in sample.labelled_classes:
+                    truth = [annotation for annotation in sample.annotations if annotation.label == label]
+                    ignore = np.array([annotation.ignore for annotation in truth], bool)
+                    found = answer[answer.class_ids == class_id]
+                    case = Case(to_array(annotation.box for annotation in truth), ignore, found.boxes, found.scores)
+                    self._cases.setdefault(label, []).append((sample, case))
+        self.matches = {label: match_all([case for _, case in pairs]) for label, pairs in self._cases.items()}
+
+    @property
+    def boxes(self) -> int:
+        return sum(matches.boxes for matches in self.matches.values())
+
+    def mean_ap50(self) -> float:
+        return float(np.mean([matches.ap50() for matches in self.matches.values() if matches.boxes] or [0]))
+
+    def best_thresholds(self) -> dict[str, float]:
+        """For the classes with boxes enough to tell."""
+        return {
+            label: _best_threshold(matches)
+            for label, matches in self.matches.items()
+            if matches.boxes >= FEWEST_BOXES_FOR_THRESHOLD
+        }
+
+    def evaluation(self, model: str, thresholds: Mapping[str, float]) -> Evaluation:
+        mistakes = [mistake for label in self._cases for mistake in self._mistakes(label, thresholds[label])]
+        misses = sorted((mistake for mistake in mistakes if mistake.missed), key=lambda mistake: mistake.score)
+        alarms = sorted((mistake for mistake in mistakes if not mistake.missed), key=lambda mistake: -mistake.score)
+        labelled = {label for sample in self._samples for label in sample.labelled_classes}
+        return Evaluation(
+            model=model,
+            images=len(self._samples),
+            synthetic=any(sample.synthetic for sample in self._samples),
+            classes=[self._class_scores(label, thresholds[label]) for label in sorted(self._cases)],
+            mistakes=misses[:MISTAKES_OF_EACH_KIND] + alarms[:MISTAKES_OF_EACH_KIND],
+            unknown_classes=sorted(labelled - set(thresholds)),
+        )
+
+    def _class_scores(self, label: str, threshold: float) -> ClassScores:
+        matches = self.matches[label]
+        right, wrong = matches.counts(threshold)
+        scores = ClassScores(label=label, boxes=matches.boxes, false_alarms=wrong)
+        if right + wrong:
+            scores.precision = 100 * right / (right + wrong)
+        if matches.boxes:
+            scores.ap50, scores.ap, scores.recall = matches.ap50(), matches.ap(), 100 * right / matches.boxes
+            scores.precision_curve.extend((100 * matches.precision_curve()).round(1).tolist())
+        for field, area_range in AREA_RANGES.items():
+            sized = match_all([case for _, case in self._cases[label]], area_range)
+            if sized.boxes:
+                setattr(scores, field, sized.ap())
+        return scores
+
+    def _mistakes(self, label: str, threshold: float) -> Iterator[Mistake]:
+        for sample, case in self._cases[label]:
+            picture = Sample(image=sample.image, source=sample.source, width=sample.width, height=sample.height)
+            taken = match_case(case, ~case.ignore)[:, 0]
+            for row in np.flatnonzero((taken < 0) & (case.scores >= threshold)):
+                yield Mistake(sample=picture, label=label, box=to_box(case.found[row]), score=case.scores[row])
+            for index in np.flatnonzero(~case.ignore):
+                score = case.scores[taken == index].max(initial=0)
+                if score < threshold:
+                    yield Mistake(sample=picture, label=label, box=to_box(case.truth[index]), score=score, missed=True)
+
+
+def results_of(session: Session, samples: Sequence[Sample], read: Callable[[str], bytes], report: Report) -> Results:
+    answers = []
+    for answer in search_samples(session, samples, read):
+        answers.append(answer)
+        report("scoring", len(answers), len(samples))
+    return Results(session.classes, samples, answers)
+
+
+def _best_threshold(matches: Matches) -> float:
+    """Take the middle of the range with nearly the best F1, since on few photos the peak itself is chance."""
+    thresholds = np.arange(0.2, 0.8, 0.01)
+    right, wrong = np.array([matches.counts(threshold) for threshold in thresholds]).T
+    f1 = 2 * right / (right + wrong + matches.boxes)
+    return round(float(np.median(thresholds[f1 >= f1.max() - 0.02])), 2)

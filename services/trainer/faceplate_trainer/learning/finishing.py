@@ -1,0 +1,74 @@
+"""From the best weights of a run to the model's files, thresholds and scores."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from torch import nn
+
+from faceplate.inference.runtime import Session, open_session
+from faceplate.serving.jobs import Report
+from faceplate.settings import Settings
+from faceplate.store import Store
+from faceplate.store.models import Models
+from faceplate.v1.labeler_pb2 import Sample
+from faceplate.v1.trainer_pb2 import Model
+from faceplate_trainer.evaluation import DEFAULT_THRESHOLD, FEWEST_BOXES_FOR_THRESHOLD, results_of
+from faceplate_trainer.learning.export import agreement, describe, export_onnx, quantize
+from faceplate_trainer.learning.state import encode_tensors
+from faceplate_trainer.sampling import Sampler
+
+CALIBRATION_CROPS = 64
+AGREEMENT_CROPS = 300
+LEAST_AGREEMENT = 0.95
+
+
+def finish(
+    model: Model,
+    network: nn.Module,
+    sampler: Sampler,
+    splits: Mapping[str, Sequence[Sample]],
+    store: Store,
+    settings: Settings,
+    report: Report,
+) -> None:
+    """Fill in the record. Its thresholds are at first the parent's."""
+    report("exporting")
+    folder, rng = f"models/{model.name}", np.random.default_rng(model.request.seed)
+    crops = [crop.pixels for crop in sampler.batch(CALIBRATION_CROPS + AGREEMENT_CROPS, 1, rng)]
+    files = {"float32": export_onnx(network, model.classes, crops[0])}
+    quantized = quantize(files["float32"], crops[:CALIBRATION_CROPS])
+    sessions = Session(files["float32"], settings.cores), Session(quantized, settings.cores)
+    model.int8_agreement = agreement(*sessions, crops[CALIBRATION_CROPS:])
+    if model.int8_agreement >= LEAST_AGREEMENT:
+        files["int8"] = quantized
+    else:
+        model.notes.append(f"CPUs serve the float file: int8 confirmed {model.int8_agreement:.0%} of its sure boxes.")
+
+    def save_files() -> list[str]:
+        thresholds = {label: round(model.thresholds.get(label, DEFAULT_THRESHOLD), 4) for label in model.classes}
+        model.thresholds.update(thresholds)
+        keys = [store.save(folder, ".onnx", describe(data, thresholds, kind)) for kind, data in files.items()]
+        model.onnx, model.onnx_int8 = [*keys, ""][:2]
+        return keys
+
+    drafts = save_files()
+    session = open_session(Models(store), model, settings)
+    results = {name: results_of(session, samples, store.load, report) for name, samples in splits.items() if samples}
+    chosen = results["validation"].best_thresholds() if "validation" in results else {}
+    if any(sample.synthetic for sample in splits["validation"]):
+        chosen = {}  # Renders are too easy: a threshold chosen on them would miss fixtures in real photos.
+    model.thresholds.update(chosen)
+    if kept := [label for label in model.classes if label not in chosen]:
+        source = "the default" if model.request.parent == "imagenet" else f"{model.request.parent}'s, or the default"
+        model.notes.append(
+            f"The threshold stays {source} for {', '.join(kept)}: "
+            f"choosing one takes {FEWEST_BOXES_FOR_THRESHOLD} boxes in real validation photos."
+        )
+    for key in set(drafts) - set(save_files()):
+        store.delete(key)
+    for name, scored in results.items():
+        getattr(model, name).CopyFrom(scored.evaluation(model.name, model.thresholds))
+    # Half precision is ample for filters, but not for the variances of batch normalisation.
+    weights = {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in network.state_dict().items()}
+    model.weights = store.save(folder, ".safetensors", encode_tensors(weights))
+    model.rehearsal = store.save(folder, ".pb", sampler.rehearsal(rng).SerializeToString())

@@ -1,0 +1,133 @@
+"""The training loop, which each process of a run goes through in step with the others."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as distributed
+from torch import nn
+
+from faceplate.boxes import Floats
+from faceplate.errors import Refused
+from faceplate.media.photos import Rgb
+from faceplate.serving.jobs import Report
+from faceplate.v1.labeler_pb2 import Sample
+from faceplate_trainer.evaluation import Results, search_samples
+from faceplate_trainer.learning.feeding import Batch, batches, collate
+from faceplate_trainer.learning.loss import Targets, detection_loss
+from faceplate_trainer.learning.network import Served
+from faceplate_trainer.learning.state import State
+from faceplate_trainer.sampling import Sampler
+
+BATCH = 32
+PEAK_RATE = {"fresh": 3e-3, "tuning": 1e-3}
+WARM_UP = 0.04
+VALIDATE_AT = (0.3, 0.55, 0.8, 1.0)
+LOSS_POINTS = 50
+
+
+@dataclass
+class Loop:
+    state: State
+    sampler: Sampler
+    validation: Sequence[Sample]
+    read: Callable[[str], bytes]
+    device: torch.device
+    loader_threads: int
+    report: Report
+    checkpoint_seconds: float
+
+    def run(self) -> None:
+        """Train until the budget is spent. The weights to keep are then in `state.best`."""
+        state, model = self.state, self.state.model
+        network = nn.parallel.DistributedDataParallel(state.network.train(), forward_sync_buffers=False)
+        scaler = torch.GradScaler(self.device.type, enabled=self._half_type() == torch.float16)
+        peak_rate = PEAK_RATE["fresh" if model.request.parent == "imagenet" else "tuning"]
+        saved = time.monotonic()
+        began = saved - model.seconds
+        losses: list[float] = []
+        feed = batches(self._batch, model.steps, self.loader_threads)
+        while (before := self._progress()) < 1:
+            images, targets = next(feed)
+            state.set_learning_rate(peak_rate * min((before + 0.002) / WARM_UP, 1.02 - before, 1))
+            with self._autocast():
+                predictions = network(images.to(self.device))
+            loss = detection_loss(predictions, Targets(*(part.to(self.device) for part in targets)))
+            scaler.scale(loss).backward()
+            scaler.unscale_(state.optimizer)
+            nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
+            scaler.step(state.optimizer)
+            scaler.update()
+            state.optimizer.zero_grad()
+            state.update_average()
+            # Every process must see the same clock, or they would stop at different steps.
+            shared = torch.tensor([time.monotonic() - began, loss.item()], device=self.device)
+            distributed.all_reduce(shared)
+            model.seconds, mean_loss = (shared / distributed.get_world_size()).tolist()
+            model.steps += 1
+            losses.append(mean_loss)
+            self._record(before, losses)
+            if distributed.get_rank() == 0 and (
+                time.monotonic() - saved > self.checkpoint_seconds or self._progress() >= 1
+            ):
+                state.save()
+                saved = time.monotonic()
+
+    def _progress(self) -> float:
+        model = self.state.model
+        return model.steps / model.request.steps if model.request.steps else model.seconds / 60 / model.request.minutes
+
+    def _batch(self, step: int) -> Batch:
+        model = self.state.model
+        rng = np.random.default_rng([model.request.seed, step, distributed.get_rank()])
+        size = max(8, BATCH // distributed.get_world_size())
+        return collate(self.sampler.batch(size, self._progress(), rng), list(model.classes))
+
+    def _record(self, before: float, losses: list[float]) -> None:
+        model, now = self.state.model, self._progress()
+        if not math.isfinite(losses[-1]):
+            raise Refused(f"Training diverged at step {model.steps}. Train under a new name with another --seed.")
+        validating = any(before < mark <= now for mark in VALIDATE_AT)
+        if validating or int(before * LOSS_POINTS) < int(now * LOSS_POINTS):
+            point = model.learning.add(step=model.steps, loss=sum(losses) / len(losses))
+            losses.clear()
+            if validating and (ap50 := self._validate()) is not None:
+                point.ap50 = ap50
+        note = "".join(f"loss {point.loss:.2f}" for point in model.learning[-1:])
+        note += "".join([f", AP50 {point.ap50:.1f}" for point in model.learning if point.HasField("ap50")][-1:])
+        if model.request.steps:
+            self.report("training", model.steps, model.request.steps, note)
+        else:
+            total = math.ceil(60 * model.request.minutes)
+            self.report("training", min(total, int(model.seconds)), total, note)
+
+    def _validate(self) -> float | None:
+        """Keep the averaged weights unless earlier ones were clearly better: a small gap on few boxes is chance."""
+        state, rank, ranks = self.state, distributed.get_rank(), distributed.get_world_size()
+        shares: list[Any] = [None] * ranks
+        own = list(search_samples(self._forward, self.validation[rank::ranks], self.read))
+        distributed.all_gather_object(shares, own)
+        answers = [shares[index % ranks][index // ranks] for index in range(len(self.validation))]
+        results = Results(state.model.classes, self.validation, answers)
+        ap50 = results.mean_ap50()
+        if not results.boxes or ap50 > state.best_ap50 - 40 / math.sqrt(results.boxes):
+            state.best.load_state_dict(state.average.state_dict())
+            state.best_ap50 = max(ap50, state.best_ap50)
+        return ap50 if results.boxes else None
+
+    def _forward(self, pixels: Rgb) -> tuple[Floats, Floats]:
+        with torch.no_grad(), self._autocast():
+            boxes, scores = Served(self.state.average)(torch.tensor(pixels[None], device=self.device))
+        return boxes[0].cpu().numpy(), scores[0].cpu().numpy()
+
+    def _autocast(self) -> torch.autocast:
+        return torch.autocast(self.device.type, self._half_type(), enabled=self._half_type() is not None)
+
+    def _half_type(self) -> torch.dtype | None:
+        if self.device.type == "cuda":
+            return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None

@@ -1,0 +1,115 @@
+"""One process of a training run, as `torchrun` starts it. `faceplate_trainer.runs` is the other side."""
+
+import json
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+import torch.distributed as distributed
+
+from faceplate.channels import Channel
+from faceplate.errors import FaceplateError, Refused, Unavailable
+from faceplate.settings import Settings
+from faceplate.store import open_store
+from faceplate.store.items import find_request
+from faceplate.store.models import Models
+from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL
+from faceplate.v1.trainer_pb2 import Model, Rehearsal, TrainRequest
+from faceplate_trainer.architectures import ARCHITECTURES
+from faceplate_trainer.learning.finishing import finish
+from faceplate_trainer.learning.loop import Loop
+from faceplate_trainer.learning.network import Network
+from faceplate_trainer.learning.state import State
+from faceplate_trainer.runs import IMAGENET, SETTINGS_VARIABLE, summary
+from faceplate_trainer.sampling import Sampler
+from faceplate_trainer.splits import Splits
+
+# Choosing a checkpoint uses no more pictures than this. The final scores use all.
+MAX_CHECKPOINT_PICTURES = 200
+
+
+def train(name: str, settings: Settings, device: torch.device) -> None:
+    store = open_store(settings)
+    models, request = Models(store), find_request(store, name, TrainRequest)
+    assert request
+    parent = Model() if request.parent == IMAGENET else models.get(request.parent)
+    rehearsal = Rehearsal.FromString(models.load(parent.rehearsal) if parent.rehearsal else b"")
+    with Channel("labeler", settings.labeler or "", settings) as channel:
+        labeler = Splits(channel)
+        classes = list(dict.fromkeys([*parent.classes, *labeler.dataset(request.dataset).classes]))
+        sampler = Sampler(labeler.samples(request.dataset, SPLIT_TRAIN), store.load, rehearsal)
+        validation, test = (list(labeler.samples(request.dataset, split)) for split in (SPLIT_VAL, SPLIT_TEST))
+
+    torch.manual_seed(request.seed)
+    network = _network(request, len(classes))
+    if parent.weights:
+        network.inherit(safetensors.torch.load(models.load(parent.weights)))
+    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    state = State(network, store, Model(name=name, classes=classes, thresholds=parent.thresholds, request=request))
+    state.resume()
+
+    cores = max(1, settings.cores // distributed.get_world_size())
+    loaders = min(cores, 8) if device.type == "cuda" else cores // 3
+    torch.set_num_threads(max(1, cores - loaders))
+    chosen = np.random.default_rng(0).permutation(len(validation))[:MAX_CHECKPOINT_PICTURES]
+    pictures = [validation[index] for index in chosen]
+    Loop(state, sampler, pictures, store.load, device, loaders, _report, settings.checkpoint_seconds).run()
+    if distributed.get_rank() == 0:
+        splits = {"validation": validation, "test": test}
+        finish(state.model, state.best.cpu(), sampler, splits, store, settings, _report)
+        models.items.publish(name, state.model, summary(state.model))
+        state.discard_checkpoints()
+
+
+def _network(request: TrainRequest, classes: int) -> Network:
+    architecture = ARCHITECTURES[request.arch]
+    try:
+        return Network(architecture, classes, pretrained=request.parent == IMAGENET)
+    except OSError as error:
+        raise Unavailable(
+            f"The backbone timm/{architecture.backbone} could not be fetched from huggingface.co. "
+            "Let the trainer reach it once, or tune the starter."
+        ) from error
+
+
+def _join(settings: Settings, meeting: Path) -> torch.device:
+    cuda = settings.device != "cpu" and torch.cuda.is_available()
+    if settings.device == "cuda" and not cuda:
+        raise Refused("FACEPLATE_DEVICE is cuda, but torch finds no GPU. Check the driver, or unset it.")
+    rank, ranks = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    if cuda:
+        torch.cuda.set_device(rank)
+    distributed.init_process_group("nccl" if cuda else "gloo", meeting.as_uri(), world_size=ranks, rank=rank)
+    return torch.device("cuda", rank) if cuda else torch.device("cpu")
+
+
+def _report(stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
+    if distributed.get_rank() == 0:
+        print(json.dumps({"progress": [stage, done, total, note]}), flush=True)
+
+
+def _end_with_service() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+def main(name: str, meeting: str) -> None:
+    threading.Thread(target=_end_with_service, daemon=True).start()
+    settings = Settings(**json.loads(os.environ[SETTINGS_VARIABLE]))
+    try:
+        train(name, settings, _join(settings, Path(meeting)))
+    except FaceplateError as error:
+        print(json.dumps({"error": [error.code, str(error)]}), flush=True)
+        time.sleep(60)  # The service now ends all processes at once. Leaving first would make the others fail.
+    except BrokenPipeError:  # The service has gone.
+        os._exit(0)
+    distributed.destroy_process_group()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,58 @@
+"""Chooses the served model."""
+
+from collections.abc import Callable, Sequence
+
+from faceplate.errors import Refused
+from faceplate.store.models import STARTER, Models
+from faceplate.v1.labeler_pb2 import SPLIT_VAL, Sample
+from faceplate.v1.trainer_pb2 import Model
+from faceplate_trainer.evaluation import Results
+from faceplate_trainer.matching import ap50_gain_interval
+from faceplate_trainer.splits import Splits
+
+# A loss of fewer AP50 points is no reason to refuse, however sure it is.
+TOLERATED_LOSS = 3
+
+
+def check_promotion(
+    candidate: Model, served: Model, splits: Splits, score: Callable[[Model, Sequence[Sample]], Results]
+) -> None:
+    """Compare the two on the validation pictures of both."""
+    way_out = f"Use --force to serve {candidate.name} anyway."
+    if lacking := [label for label in served.classes if label not in candidate.classes]:
+        raise Refused(
+            f"{candidate.name} does not know {', '.join(lacking)}, as the served {served.name} does. {way_out}"
+        )
+    datasets = {model.request.dataset for model in (candidate, served) if model.name != STARTER}
+    pictures = {sample.image: sample for name in sorted(datasets) for sample in splits.samples(name, SPLIT_VAL)}
+    samples = [sample for sample in pictures.values() if not sample.synthetic] or list(pictures.values())
+    ours, theirs = (score(model, samples).matches for model in (candidate, served))
+    losses = [
+        f"{label} (AP50 {ours[label].ap50():.1f} against {rival.ap50():.1f})"
+        for label, rival in theirs.items()
+        if ours[label].ap50() < rival.ap50() - TOLERATED_LOSS and ap50_gain_interval(ours[label], rival)[1] < 0
+    ]
+    if losses:
+        raise Refused(
+            f"On {len(samples)} validation pictures, {candidate.name} is clearly worse than the served "
+            f"{served.name} at {', '.join(losses)}. {way_out}"
+        )
+
+
+def promote(models: Models, name: str) -> None:
+    if models.served() != name:
+        models.set_promotions([*models.promotions(), name])
+
+
+def roll_back(models: Models) -> None:
+    if not models.promotions():
+        raise Refused(f"There is no promotion to undo. {STARTER} is being served.")
+    models.set_promotions(models.promotions()[:-1])
+
+
+def release(models: Models, name: str) -> None:
+    """Prepare for a model's deletion, so that no rollback leads to it or to a later one of that name."""
+    if name == models.served():
+        raise Refused(f"{name} is being served. Promote another model, or roll back, before you delete it.")
+    if name in models.promotions():
+        models.set_promotions([other for other in models.promotions() if other != name])

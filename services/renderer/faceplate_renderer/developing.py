@@ -9,9 +9,9 @@ from faceplate_renderer.truth import Truth
 Region = tuple[int, int, int, int]
 """Left, top, right and bottom, in pixels."""
 
-_DETAIL_SIDES_PX = (7, 130)
+_DETAIL_SIDES_PX = (7, 110)
 """Smaller things have no detail to save, and larger ones have pixels enough."""
-_MARGIN_PX = 7
+_MARGIN_PX = 6
 _MOST_LOOKALIKES = 4
 _LEVELS = np.linspace(0, 4, 16384)
 # Linear up to a shoulder that rolls the highlights off, as a camera's curve does.

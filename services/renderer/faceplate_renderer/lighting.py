@@ -14,7 +14,7 @@ _NEUTRAL: Colour = (1.0, 0.98, 0.95)
 
 def light_view(room: Room, camera: Camera, lighting: str, dice: Dice) -> View:
     tint = _tint(dice, {"warm": _WARM, "dim": _WARM, "cold": _COLD}.get(lighting, _NEUTRAL))
-    watts = room.width * room.depth * dice.log_uniform(1.5, 5)
+    watts = room.width * room.depth * dice.log_uniform(1, 5)
     lights = _daylight(room, dice, watts) if lighting == "daylight" else []
     if lighting == "flash":
         flash = camera.to_world @ shift(dice.spread(0.03), -dice.uniform(0.02, 0.08))
@@ -25,7 +25,7 @@ def light_view(room: Room, camera: Camera, lighting: str, dice: Dice) -> View:
         ahead = camera.position + camera.to_world[:3, 2] * 1.5
         nearest = sorted(room.task_lights, key=lambda pose: math.dist(pose[:3, 3], ahead))[:2]
         lights += [Light("panel", pose, _tint(dice, _WARM), dice.uniform(0.5, 2), 0.12) for pose in nearest]
-    brightness = dice.uniform(0.22, 0.38) if lighting == "dim" else dice.uniform(0.46, 0.7)
+    brightness = dice.uniform(0.28, 0.42) if lighting == "dim" else dice.uniform(0.5, 0.74)
     return View(camera, lighting, lights, brightness)
 
 

@@ -12,7 +12,7 @@ from faceplate_renderer.scene import Fixture, bounds, moved, scale, shift, turn
 _STANDOFF_M = 0.0012
 """Clears tiles and panelling."""
 _IN_ROWS = {"socket", "switch", "thermostat", "data_jack", "blank_plate"}
-_LOOKALIKES_PER_FIXTURE = 0.4
+_LOOKALIKES_PER_FIXTURE = 0.55
 _BY_NAME = {style.name: style for style in STYLES}
 
 Place = tuple[Face, float, float]

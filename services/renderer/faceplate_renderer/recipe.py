@@ -39,7 +39,7 @@ class Recipe(BaseModel):
     height: _Side = 480
     engine: Annotated[Literal["auto", "cycles", "eevee"], BeforeValidator(lambda name: str(name).lower())] = "auto"
     samples: int = Field(2, ge=1, le=4096)
-    fixture_samples: int = Field(10, ge=1, le=4096)
+    fixture_samples: int = Field(8, ge=1, le=4096)
     views_per_room: int = Field(8, ge=1, le=100)
     fixtures_per_room: int = Field(44, ge=1, le=200)
     empty_share: float = Field(0.06, ge=0, le=1)

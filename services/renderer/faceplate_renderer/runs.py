@@ -15,7 +15,7 @@ from faceplate_renderer.frames import Frame, Task
 from faceplate_renderer.recipe import Recipe, parse_recipe
 from faceplate_renderer.workers import Workers
 
-RENDERER_VERSION = 1
+RENDERER_VERSION = 2
 MAX_FRAMES = 1_000_000
 
 

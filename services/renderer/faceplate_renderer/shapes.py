@@ -19,8 +19,8 @@ _BOX_TRIANGLES = np.array(
     np.int32,
 ).reshape(-1, 3)
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
-_QUADRANTS = np.repeat([(1, 1), (-1, 1), (-1, -1), (1, -1)], 5, axis=0)
-_CORNER_ANGLES = np.radians([90 * quadrant + 22.5 * step for quadrant in range(4) for step in range(5)])
+_QUADRANTS = np.repeat([(1, 1), (-1, 1), (-1, -1), (1, -1)], 7, axis=0)
+_CORNER_ANGLES = np.radians([90 * quadrant + 15 * step for quadrant in range(4) for step in range(7)])
 _CORNER_ARCS = np.stack([np.cos(_CORNER_ANGLES), np.sin(_CORNER_ANGLES)], axis=1)
 
 
@@ -44,11 +44,15 @@ def sheet(surface: Surface, points: Floats, *, closed: bool = False) -> Part:
 
 @lru_cache(maxsize=512)
 def outline(width: float, height: float, radius: float, z: float = 0) -> Floats:
-    """Return 20 points round a centred rectangle with round corners; with a large radius, a circle."""
+    """Return points round a centred rectangle with round corners; with a large radius, a circle."""
     radius = min(max(radius, width / 500), width / 2.002, height / 2.002)
-    points = np.full((20, 3), float(z))
+    points = np.full((len(_QUADRANTS), 3), float(z))
     points[:, :2] = _QUADRANTS * (width / 2 - radius, height / 2 - radius) + _CORNER_ARCS * radius
     return points
+
+
+def rectangle(width: float, height: float, z: float = 0) -> Floats:
+    return np.array([(x * width, y * height, z) for x, y in _SQUARE - 0.5])
 
 
 def loft(surface: Surface, *outlines: Floats, capped: bool = True) -> Part:
@@ -64,8 +68,8 @@ def loft(surface: Surface, *outlines: Floats, capped: bool = True) -> Part:
 def patch(surface: Surface, width: float, height: float, radius: float = 0) -> Part:
     """Return a flat, centred rectangle that faces z."""
     if radius:
-        return Part(surface, outline(width, height, radius), _fan(20))
-    return Part(surface, np.c_[(_SQUARE - 0.5) * (width, height), np.zeros(4)], _fan(4))
+        return Part(surface, outline(width, height, radius), _fan(len(_QUADRANTS)))
+    return Part(surface, rectangle(width, height), _fan(4))
 
 
 def decal(picture: Picture, width: float, height: float, finish: Finish = "gloss") -> Part:

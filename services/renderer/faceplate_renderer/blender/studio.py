@@ -26,7 +26,6 @@ class Studio:
         render, cycles = scene.render, scene.cycles
         render.engine = "CYCLES"
         render.threads_mode, render.threads = "FIXED", 1
-        render.use_persistent_data = True
         render.use_border = render.use_crop_to_border = True
         render.use_compositing = render.use_sequencer = False
         render.filepath = str(scratch / "frame.hdr")
@@ -34,12 +33,15 @@ class Studio:
         cycles.max_bounces = 0
         cycles.use_light_tree = cycles.use_adaptive_sampling = False
         cycles.sample_clamp_direct = 8
-        cycles.filter_width = 1.3
-        cycles.denoising_prefilter, cycles.denoising_quality = "NONE", "FAST"
+        cycles.filter_width = 1.2
+        cycles.denoising_prefilter, cycles.denoising_quality = "FAST", "FAST"
 
     def stage(self, scene: Scene) -> None:
-        data = bpy.data
+        data, render = bpy.data, self._scene.render
+        # Switching this off drops what the engine kept. Otherwise it takes new images for old ones at the same address.
+        render.use_persistent_data = False
         data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images, *data.worlds, *data.cameras])
+        render.use_persistent_data = True
         self._lights = []
         self._link(new_mesh(scene.parts))
         self._scene.world = new_world(scene.sky)

@@ -5,7 +5,7 @@ from faceplate_renderer.catalogue.style import Model, Style, Zone
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import BRASS, CHROME, LAMP, STEEL, colour, hardware, plastic
 from faceplate_renderer.paint.lettering import gibberish, pictogram
-from faceplate_renderer.paint.prints import PAPER, Area, artwork, blank, label, stamp
+from faceplate_renderer.paint.prints import PAPER, WHOLE, Area, artwork, blank, label, stamp
 from faceplate_renderer.scene import Surface
 from faceplate_renderer.shapes import blob, box, curve, decal, disc, frame, patch, slab, tube
 
@@ -106,6 +106,39 @@ def _clock(dice: Dice, surface: Surface) -> Model:
     return Model([disc(surface, diameter, 30, 5), disc(Surface(PAPER), diameter * 0.88, 31), *ticks, *hands])
 
 
+def _plaque(dice: Dice, surface: Surface) -> Model:
+    """Return something of a plate's size and shape with a motif on it: a decorative tile, a tag or a keepsake."""
+    width = dice.log_uniform(45, 160)
+    height, depth = width * dice.log_uniform(0.55, 1.8), dice.log_uniform(2, 20)
+    face = blank(64, 64, surface.colour)
+    motif = pictogram(dice) if dice.chance(0.75) else gibberish(dice, dice.randint(1, 3))
+    stamp(
+        face, WHOLE.inset(dice.uniform(0.03, 0.2)), colour(dice, {"black": 2, "deep": 2, "brown": 1, "grey": 1}), motif
+    )
+    body = slab(surface, width, height, depth, dice.pick(1, 4, width / 4), 1)
+    return Model([body, decal(face, width * 0.78, height * 0.78).at(z=depth + FILM)])
+
+
+def _ornament(dice: Dice, surface: Surface) -> Model:
+    """Return a wreath, a plate or a piece of scrollwork."""
+    reach, arms = dice.log_uniform(50, 220), dice.randint(3, 12)
+    controls = [(dice.spread(reach), dice.uniform(0, reach), dice.uniform(5, 30)) for _ in range(4)]
+    scroll = tube(surface, curve(*controls), reach * dice.uniform(0.02, 0.08))
+    boss = disc(surface, reach * dice.uniform(0.3, 1.4), 12, 5)
+    return Model([boss, *(scroll.turned("z", arm * 360 / arms) for arm in range(arms))])
+
+
+def _tool_rail(dice: Dice, _surface: Surface) -> Model:
+    count = dice.randint(3, 6)
+    parts = [tube(hardware(dice), [(-40, 0, 18), (count * 65, 0, 18)], 6)]
+    for place in range(count):
+        surface, length = dice.pick(STEEL, plastic(dice)), dice.uniform(80, 170)
+        head = blob(surface, dice.uniform(20, 65), dice.uniform(50, 90), 8, dice.uniform(0.2, 1))
+        grip = tube(surface, [(0, 0, 18), (0, -length, 18)], 6)
+        parts += [grip.at(place * 65), head.at(place * 65, -length - 45, 18)]
+    return Model(parts)
+
+
 def _lamp(dice: Dice, surface: Surface) -> Model:
     diameter = dice.log_uniform(80, 340)
     if diameter < 170:
@@ -123,6 +156,9 @@ STYLES = [
     Style("picture", "framed_picture", _picture, {"eye": 5, "worktop": 1, "reach": 1}, 4, _ANY),
     Style("sign", "notice", _notice, {"eye": 3, "reach": 2, "worktop": 2}, 3),
     Style("sign", "safety_sign", _safety_sign, {"eye": 3, "high": 2}, 1.5),
+    Style("decoration", "plaque", _plaque, {"worktop": 3, "reach": 2, "eye": 2, "low": 1}, 3),
+    Style("decoration", "ornament", _ornament, {"worktop": 1, "reach": 1, "eye": 3}, 1.5, _ANY),
+    Style("decoration", "tool_rail", _tool_rail, {"worktop": 3, "eye": 1}, 0.8),
     Style("call_point", "fire_alarm", _call_point, {"reach": 1, "high": 1}, 0.7),
     Style("hook", "coat_hook", _hook, {"eye": 2, "worktop": 2, "reach": 1}, 1.5),
     Style("dispenser", "soap_dispenser", _dispenser, {"reach": 1, "worktop": 1}, 0.7),

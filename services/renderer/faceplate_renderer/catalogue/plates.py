@@ -1,9 +1,10 @@
 """Face plates, and the keys, screws and ports that sockets, switches and their look-alikes share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import STEEL, plastic
+from faceplate_renderer.paint.patterns import grime
 from faceplate_renderer.scene import Part, Surface, moved, shift
 from faceplate_renderer.shapes import disc, loft, outline, patch, slab
 
@@ -33,6 +34,8 @@ class Plate:
     """A plate being fitted out. `fit` takes parts whose z = 0 is the plate's face."""
 
     def __init__(self, dice: Dice, surface: Surface, size: Format, *, well: tuple[float, ...] = ()) -> None:
+        if surface.finish != "metal" and dice.chance(0.12):
+            surface = replace(surface, picture=grime(dice), repeat_m=dice.uniform(0.15, 0.4))
         self.dice, self.surface = dice, surface
         gangs = dice.choices(range(1, 5), size.gangs)[0]
         oversize = dice.uniform(-2, 9 if size is AMERICAN else 3)
@@ -41,16 +44,16 @@ class Plate:
         contrasting = dice.chance(0.85 if surface.finish == "metal" else 0.14)
         families = {"white": 4.0, "ivory": 2, "black": 2, "brown": 0.4, "grey": 0.6}
         self.insert = plastic(dice, families) if contrasting else surface.shaded(dice.uniform(0.95, 1.01))
-        self.hole = Surface(self.insert.shaded(dice.uniform(0.05, 0.3)).colour)
-        self.seam = Surface(self.insert.shaded(dice.uniform(0.35, 0.78)).colour)
+        self.hole = Surface(self.insert.shaded(dice.triangular(0.05, 0.6, 0.15)).colour)
+        self.seam = Surface(self.insert.shaded(dice.uniform(0.4, 0.86)).colour)
         thickness = dice.uniform(9, 13) if well else dice.uniform(4, 7 if size is AMERICAN else 10)
         back_box = dice.uniform(22, 38) if dice.chance(0.08) else 0
-        self.face = back_box + thickness
+        self.face, self.well_depth = back_box + thickness, thickness - 0.4
         self.parts = self._body(size, thickness, back_box, well)
 
     def _body(self, size: Format, thickness: float, back_box: float, well: tuple[float, ...]) -> list[Part]:
         width, height, dice = self.width, self.height, self.dice
-        radius, bevel = dice.pick(2, 3, 4, 6, 4 if size is AMERICAN else 12), dice.uniform(1, 4.5)
+        radius, bevel = dice.pick(2, 3, 4, 6, 4 if size is AMERICAN else 12), dice.uniform(1, 6.5)
         if back_box:
             base = slab(dice.pick(self.surface, self.surface, STEEL), width - 1, height - 1, back_box, radius)
         else:
@@ -68,7 +71,7 @@ class Plate:
             outline(cell[0] * len(self.centres), cell[1], 0, self.face),
             capped=False,
         )
-        mouth, floor = outline(*well, self.face), outline(*well, max(0.4, self.face - 17))
+        mouth, floor = outline(*well, self.face), outline(*well, self.face - self.well_depth)
         surround = loft(self.surface, outline(*cell, 0, self.face), mouth, capped=False)
         pit = loft(self.insert.shaded(dice.uniform(0.82, 0.97)), mouth, floor)
         return [base, rim, *(part.at(x) for x in self.centres for part in (surround, pit))]

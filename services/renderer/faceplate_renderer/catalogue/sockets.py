@@ -150,7 +150,7 @@ def _fit_gang(plate: Plate, standard: Standard, x: float, *, switched: bool) -> 
     if standard.panel:
         plate.fit(plate.boss(*standard.panel), x)
     if standard.well:
-        level = max(0.4 - plate.face, -17)
+        level = -plate.well_depth
         if dice.chance(0.7):
             side = min(55, standard.size.pitch - 4)
             edges = [patch(plate.seam, 0.8, side).at(side / 2, 0, FILM).turned("z", 90 * n) for n in range(4)]

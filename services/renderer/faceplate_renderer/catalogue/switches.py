@@ -49,7 +49,7 @@ def keys(plate: Plate, x: float, *, side: tuple[float, float]) -> None:
         if marked:
             parts.append(patch(plate.seam, min(8, width / count / 2), 1.5).at(0, height * 0.35, 4.9))
         plate.fit(parts, x + (key - (count - 1) / 2) * width / count)
-    if height < 64 and plate.surface.finish != "metal" and dice.chance(0.4):
+    if height < 64 and plate.surface.picture is None and plate.surface.finish != "metal" and dice.chance(0.4):
         brand = blank(48, 12, plate.surface.colour)
         stamp(brand, WHOLE, plate.seam.colour, gibberish(dice, 5))
         plate.fit([decal(brand, 16, 4).at(z=FILM)], x + dice.pick(-24, 0, 24), dice.pick(-35, 35))

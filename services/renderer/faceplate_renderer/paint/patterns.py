@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import GOODS, WALLS, colour
 from faceplate_renderer.paint.lettering import pictogram
-from faceplate_renderer.scene import Colour, Finish, Surface
+from faceplate_renderer.scene import Colour, Finish, Picture, Surface
 
 Field = NDArray[np.float32]
 SIDE = 384
@@ -43,9 +43,12 @@ def _blend(under: Field, over: Colour, cover: ArrayLike) -> Field:
     return _tinted(1 - share, (1, 1, 1)) * under + _tinted(share, over)
 
 
+def _picture(image: Field) -> Picture:
+    return np.asarray(cv2.convertScaleAbs(np.maximum(image, 0), alpha=255), np.uint8)
+
+
 def _surface(image: Field, repeat_m: float, finish: Finish = "matte", roughness: float = 0.35) -> Surface:
-    picture = cv2.convertScaleAbs(np.maximum(image, 0), alpha=255).astype(np.uint8)
-    return Surface(finish=finish, roughness=roughness, picture=picture, repeat_m=repeat_m)
+    return Surface(finish=finish, roughness=roughness, picture=_picture(image), repeat_m=repeat_m)
 
 
 def _courses(dice: Dice, columns: int, rows: int, stagger: float) -> tuple[NDArray[np.intp], Field]:
@@ -80,7 +83,8 @@ def tile(dice: Dice) -> Surface:
     unit, to_joint = _courses(dice, columns, rows, stagger)
     tint = colour(dice, {"white": 4, "ivory": 2, "beige": 3, "grey": 2, "pastel": 1, "deep": 1.5, "black": 0.4})
     mottle = 1 + clouds(dice, 6) * dice.pick(0.004, 0.02, 0.06)
-    glaze = _units(dice, unit, [tint], dice.pick(0.006, 0.02, 0.07)) * mottle[..., None]
+    palette = [tint, *(colour(dice, _MASONRY) for _ in range(dice.pick(0, 0, 0, 0, 0, 2)))]
+    glaze = _units(dice, unit, palette, dice.pick(0.006, 0.02, 0.07)) * mottle[..., None]
     grout = colour(dice, {"white": 3, "grey": 3, "beige": 2, "black": 0.5})
     joints = dice.uniform(1, 2.2) - to_joint
     image = _blend(glaze, grout, joints) * (1 - 0.1 * np.clip(1 - np.abs(joints), 0, 1))[..., None]
@@ -88,11 +92,37 @@ def tile(dice: Dice) -> Surface:
 
 
 def mosaic(dice: Dice) -> Surface:
-    layout = dice.pick((16, 16, 0), (10, 10, 0), (4, 24, -1), (3, 16, -1), (8, 16, 0.5))
+    layout = dice.pick((16, 16, 0), (10, 10, 0), (4, 24, -1), (5, 32, -1), (3, 16, -1), (8, 16, 0.5))
     unit, to_joint = _courses(dice, *layout)
     palette = [colour(dice, _MASONRY | {"deep": 1.5, "pastel": 1.5}) for _ in range(dice.randint(1, 4))]
     image = _blend(_units(dice, unit, palette, 0.09), colour(dice, _MASONRY), 1.5 - to_joint)
     return _surface(image, dice.uniform(0.35, 0.6), "gloss", 0.2)
+
+
+def pebbles(dice: Dice) -> Surface:
+    """Return a honeycomb of tiles, or crazy paving when its cells are shaken up."""
+    columns, rows, shake = dice.pick((6, 8, 0), (3, 12, 0), (12, 14, 0), (9, 10, 0.3), (14, 16, 0.3))
+    row, column = np.mgrid[:rows, :columns]
+    places = np.stack([row + 0.5, column + 0.25 + row % 2 / 2]) + dice.arrays().uniform(
+        -shake, shake, (2, rows, columns)
+    )
+    elsewhere = np.ones((SIDE, SIDE), np.uint8)
+    elsewhere[tuple((places * SIDE / np.reshape([rows, columns], (2, 1, 1))).astype(int) % SIDE)] = 0
+    margin = SIDE // 4
+    wrapped = np.pad(elsewhere, margin, mode="wrap")
+    _, nearest = cv2.distanceTransformWithLabels(wrapped, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    seeds = np.pad(np.cumsum(1 - elsewhere).reshape(SIDE, SIDE), margin, mode="wrap")[wrapped == 0]
+    unit = seeds[nearest[margin:-margin, margin:-margin] - 1].astype(np.intp)
+    joints = ((unit != np.roll(unit, 2, axis=0)) | (unit != np.roll(unit, 2, axis=1))).astype(np.float32)
+    palette = [colour(dice, _MASONRY | {"deep": 2}) for _ in range(dice.randint(1, 2))]
+    image = _blend(_units(dice, unit, palette, 0.06), colour(dice, _MASONRY), cv2.blur(joints, (2, 2)))
+    return _surface(image, dice.uniform(0.4, 0.7), "gloss", 0.25)
+
+
+def grime(dice: Dice) -> Picture:
+    """Return stains and finger marks, to multiply a colour by."""
+    stains = np.clip(clouds(dice, 4, 0.7) - dice.uniform(0, 1), 0, None) * dice.uniform(0.04, 0.16)
+    return _picture(_blend(np.ones((SIDE, SIDE, 3), np.float32), colour(dice, "brown"), stains))
 
 
 def brick(dice: Dice) -> Surface:

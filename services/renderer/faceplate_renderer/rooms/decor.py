@@ -11,6 +11,14 @@ from faceplate_renderer.scene import Surface
 
 HANDLES = ("knob", "bar", "bow", "cup", "backplate", "label_holder", "recessed")
 FRONTS = ("flat", "shaker", "raised")
+_SPLASHBACKS = {
+    patterns.tile: 5,
+    patterns.mosaic: 2,
+    patterns.stone: 1.2,
+    patterns.pebbles: 0.8,
+    patterns.boards: 0.4,
+    patterns.brick: 0.3,
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +42,7 @@ class Decor:
 def choose_decor(dice: Dice, walls: Mapping[Pattern, float], floors: Mapping[Pattern, float]) -> Decor:
     wall, wood = dice.weighted(walls)(dice), patterns.wood(dice)
     worktop = dice.weighted({patterns.stone: 7, patterns.lacquer: 2, patterns.wood: 1})(dice)
-    splashback = dice.weighted({patterns.tile: 5, patterns.mosaic: 2, patterns.stone: 1, patterns.brick: 0.4})(dice)
+    splashback = dice.weighted(_SPLASHBACKS)(dice)
     return Decor(
         wall=wall,
         accent=dice.weighted(walls)(dice),

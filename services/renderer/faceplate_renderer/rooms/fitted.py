@@ -2,6 +2,7 @@
 
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import LAMP
+from faceplate_renderer.paint.patterns import mosaic
 from faceplate_renderer.rooms import appliances, clutter
 from faceplate_renderer.rooms.decor import Decor
 from faceplate_renderer.rooms.joinery import SHADOW, cupboard
@@ -67,6 +68,7 @@ def kitchen(room: Room, dice: Dice, decor: Decor) -> None:
     kinds = ["cooker", "sink", "washer", "cupboard", "cupboard", "cupboard", "cupboard", "cupboard"]
     dice.shuffle(kinds)
     upstand = dice.pick(0, 0, 0.1)
+    border, border_m = mosaic(dice) if dice.chance(0.2) else None, dice.uniform(1.02, 1.3)
     for wall, start in list(zip(room.walls, (0.0, 0.66), strict=False))[: dice.pick(1, 2, 2, 2)]:
         end = wall.width * (dice.uniform(0.65, 1) if start else 1)
         count = max(1, round((end - start) / 0.72))
@@ -75,6 +77,8 @@ def kitchen(room: Room, dice: Dice, decor: Decor) -> None:
             span = (start + bay * pitch, start + (bay + 1) * pitch)
             run.include(_bay(room, wall, dice, decor, kinds.pop() if kinds else "cupboard", span, upstand), shift())
         run.add(box(decor.splashback, (0, end), (WORKTOP_M, 1.42), (0, SPLASHBACK_M)))
+        if border:
+            run.add(box(border, (0, end), (border_m, border_m + 0.07), (0, SPLASHBACK_M * 1.1)))
         room.include(run, wall.pose)
         room.reserve(wall, (start, end), 0.63)
         wall.taken.append(Rectangle((0, start), (0, WORKTOP_M)))

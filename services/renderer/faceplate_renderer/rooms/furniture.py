@@ -61,6 +61,16 @@ def shelves(dice: Dice, decor: Decor) -> Piece:
     return piece
 
 
+def wall_shelf(dice: Dice, decor: Decor) -> Piece:
+    half, level = dice.uniform(0.25, 0.6), dice.uniform(1, 1.7)
+    piece = Piece([box(dice.pick(decor.wood, decor.trim), (-half, half), (level - 0.025, level), (0, 0.22))])
+    piece.add(
+        *(box(decor.hardware, (x - 0.01, x + 0.01), (level - 0.16, level), (0, 0.03)) for x in (-half / 2, half / 2))
+    )
+    clutter.scatter(piece, dice, (-half, half), level, (0.08, 0.15), 6)
+    return piece
+
+
 def sofa(dice: Dice, decor: Decor) -> Piece:
     seats, cloth = dice.randint(1, 3), dice.choice(decor.fabrics)
     half = seats * 0.31

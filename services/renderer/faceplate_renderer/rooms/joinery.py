@@ -7,7 +7,7 @@ from faceplate_renderer.paint.prints import PAPER
 from faceplate_renderer.rooms.decor import Decor
 from faceplate_renderer.rooms.room import Piece
 from faceplate_renderer.scene import Part, Surface, moved, shift, turn
-from faceplate_renderer.shapes import Span, blob, box, curve, disc, frame, lathe, loft, outline, patch, slab, tube
+from faceplate_renderer.shapes import Span, blob, box, curve, disc, frame, lathe, loft, patch, rectangle, slab, tube
 
 SHADOW = Surface((0.1, 0.09, 0.08))
 
@@ -57,7 +57,7 @@ def panel(surface: Surface, style: str, width: float, height: float) -> Part:
         steps += [(stile, 0.02), (stile + 0.003, 0.011)]
     if style == "raised" and min(width, height) > 0.24:
         steps += [(stile + 0.012, 0.011), (stile + 0.026, 0.02)]
-    return loft(surface, *(outline(width - 2 * inset, height - 2 * inset, 0, z)[2::5] for inset, z in steps))
+    return loft(surface, *(rectangle(width - 2 * inset, height - 2 * inset, z) for inset, z in steps))
 
 
 def cupboard(dice: Dice, decor: Decor, x: Span, y: Span, depth: float, drawers: int = 0) -> Piece:

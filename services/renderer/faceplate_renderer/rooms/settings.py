@@ -20,6 +20,7 @@ from faceplate_renderer.rooms.furniture import (
     sofa,
     table,
     towel,
+    wall_shelf,
     wardrobe,
 )
 from faceplate_renderer.rooms.joinery import door
@@ -160,7 +161,7 @@ def build_room(setting: Setting, dice: Dice) -> Room:
         room.offer(wall, "reach", (1.05, 1.3), (x - 0.8, x + 0.8))
     for _ in range(setting.windows):
         shell.add_window(room, dice, decor)
-    for furniture in setting.against_walls:
+    for furniture in (*setting.against_walls, *dice.choices((wall_shelf, chest, chair, floor_item, door), k=2)):
         room.stand(furniture(dice, decor), dice)
     for furniture in setting.free_standing:
         room.stand_free(furniture(dice, decor), dice)

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator
 
 from faceplate.client.connection import Connection
 from faceplate.errors import InvalidInput
+from faceplate.exports.layout import SPLIT_NAMES
 from faceplate.v1 import labeler_pb2 as pb
 from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
 from faceplate.v1.renderer_pb2 import Shard
 
-SPLITS = {"train": pb.SPLIT_TRAIN, "val": pb.SPLIT_VAL, "test": pb.SPLIT_TEST}
+SPLITS = {name: split for split, name in SPLIT_NAMES.items()}
 
 
 class DatasetVerbs(Connection):

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from faceplate.client.connection import Connection, OnProgress, follow
+from faceplate.client.connection import OnProgress, follow
+from faceplate.client.detecting import DetectingVerbs
 from faceplate.errors import InvalidInput
 from faceplate.v1 import labeler_pb2 as pb
 from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
@@ -14,7 +15,7 @@ from faceplate.v1.renderer_pb2_grpc import RendererServiceStub
 PathLike = str | os.PathLike[str]
 
 
-class ImageVerbs(Connection):
+class ImageVerbs(DetectingVerbs):
     def render(
         self,
         name: str,
@@ -79,6 +80,10 @@ class ImageVerbs(Connection):
         In `classes`, "OLD=NEW" renames or merges, "OLD=" leaves out, and a bare "NAME" leaves out those not listed.
         Photos without labels are left out, unless they are `background` or the served model is to `draft` them.
         """
+        if draft and background:
+            raise InvalidInput("Photos are either drafted or backgrounds. Give one of the two.")
+        self.start("labeler")  # It loads while the imports below do.
+        from faceplate.client.drafts import with_drafts
         from faceplate.client.sources import gather
         from faceplate.client.uploads import upload
 
@@ -87,8 +92,9 @@ class ImageVerbs(Connection):
             old, equals, new = (part.strip() for part in rule.partition("="))
             request.renames[old] = new if equals else old
             request.only_renamed |= not equals
-        with gather(Path(path), [old for old, new in request.renames.items() if new]) as found:
-            request.format = _label_format(format) if format else found.format
+        with gather(Path(path), [old for old, new in request.renames.items() if new]) as gathered:
+            found = with_drafts(self, gathered, on_progress) if draft else gathered
+            request.format = _label_format(format) if format and not draft else found.format
             request.notes.extend(found.notes)
             request.upload = upload(self, "labeler", name, [*found.labels, *found.photos], on_progress)
         faults: list[str] = []

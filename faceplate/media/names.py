@@ -29,25 +29,35 @@ class PhotoIndex:
         self._by_stem: dict[str, tuple[str, ...]] = {}
         for index, path in enumerate(paths):
             if is_photo(path):
-                stem = _stem(path)
+                stem = stem_of(path)
                 self._by_path[path] = index
                 self._by_stem[stem] = (*self._by_stem.get(stem, ()), path)
 
     def find(self, name: str, label_file: str) -> list[int]:
         """Return the photo that fits best, or all that fit equally well."""
         name = name.strip().replace("\\", "/")
+        if "?d=" in name or "://" in name:  # Label Studio's local files, and addresses.
+            name = unquote(name.rpartition("?d=")[2].partition("?")[0])
         for path in (posixpath.normpath(posixpath.join(posixpath.dirname(label_file), name)), name):
             if path in self._by_path:
                 return [self._by_path[path]]
-        paths = self._by_stem.get(_stem(name)) or self._by_stem.get(_stem(unquote(name)), ())
+        paths = self._with_stem(name)
         if len(paths) > 1:
             fits = {path: _fit(path, name, label_file) for path in paths}
             best = max(fits.values())
             paths = tuple(path for path in paths if fits[path] == best)
         return [self._by_path[path] for path in paths]
 
+    def has_stem(self, name: str) -> bool:
+        return bool(self._with_stem(name))
 
-def _stem(path: str) -> str:
+    def _with_stem(self, name: str) -> tuple[str, ...]:
+        stem = stem_of(name)
+        # Label Studio puts eight hex digits before the name of an uploaded photo.
+        return self._by_stem.get(stem) or self._by_stem.get(re.sub("^[0-9a-f]{8}(-|__)", "", unquote(stem)), ())
+
+
+def stem_of(path: str) -> str:
     name = folded(path.rpartition("/")[2])
     return name.rpartition(".")[0] if is_photo(name) else name
 

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from faceplate.errors import InvalidInput
+from faceplate.exports.layout import SPLIT_NAMES
 from faceplate.store import Store
 from faceplate.store.items import Items, get_item
 from faceplate.v1 import labeler_pb2 as pb
 
 PAGE_BYTES = 2**19
-SPLIT_NAMES = {pb.SPLIT_TRAIN: "train", pb.SPLIT_VAL: "val", pb.SPLIT_TEST: "test"}
 
 
 class Catalog:

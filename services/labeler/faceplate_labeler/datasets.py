@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from faceplate.classes import Spellings
 from faceplate.errors import InvalidInput
+from faceplate.exports.layout import SPLIT_NAMES
 from faceplate.v1 import labeler_pb2 as pb
-from faceplate_labeler.catalog import SPLIT_NAMES, Catalog, describe, plural
+from faceplate_labeler.catalog import Catalog, describe, plural
 from faceplate_labeler.duplicates import FINGERPRINT_BYTES, duplicate_groups
 from faceplate_labeler.splits import (
     MAX_RENDERS_HELD_OUT,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 
+from faceplate.exports.layout import IGNORE_SUFFIX
 from faceplate.v1.labeler_pb2 import Annotation
 from faceplate.v1.shared_pb2 import Box
 from faceplate_labeler.readers.source import Labels, Region, Source
@@ -23,14 +24,14 @@ def annotate_photo(
         return []
     annotations = {}
     for region in labels.regions:
-        label = rename(region.label)
+        label, ignore = rename(region.label), region.ignore or region.label.endswith(IGNORE_SUFFIX)
         if label and (edges := _fit(source, region, width, height)):
-            if (label, edges, region.ignore) in annotations:
+            if (label, edges, ignore) in annotations:
                 source.note("Repeated boxes, kept once", region.where)
-            annotations[label, edges, region.ignore] = Annotation(
+            annotations[label, edges, ignore] = Annotation(
                 label=label,
                 box=Box(left=edges[0], top=edges[1], right=edges[2], bottom=edges[3]),
-                ignore=region.ignore,
+                ignore=ignore,
                 score=region.score,
                 mask=region.mask if sum(region.mask) == width * height else None,
             )

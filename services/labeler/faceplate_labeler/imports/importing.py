@@ -8,6 +8,7 @@ import msgspec
 
 from faceplate.classes import Spellings, class_key
 from faceplate.errors import InvalidInput, OverLimit
+from faceplate.exports.layout import IGNORE_SUFFIX
 from faceplate.media.names import is_photo
 from faceplate.media.photos import check_photo_bytes
 from faceplate.parallel import map_ahead
@@ -151,4 +152,9 @@ class _Import:
 def _renamer(request: pb.ImportPhotosRequest) -> Callable[[str], str]:
     """Return a function that gives a class its name in the image set, or "" to leave it out."""
     renames, spell = {class_key(old): new for old, new in request.renames.items()}, Spellings()
-    return lambda label: spell(renames.get(class_key(label), "" if request.only_renamed else label))
+
+    def rename(label: str) -> str:
+        label = label.removesuffix(IGNORE_SUFFIX)
+        return spell(renames.get(class_key(label), "" if request.only_renamed else label))
+
+    return rename

@@ -4,11 +4,15 @@ from collections.abc import Iterator
 
 from faceplate.errors import InvalidInput
 from faceplate.v1 import labeler_pb2 as pb
-from faceplate_labeler.readers import coco
+from faceplate_labeler.readers import coco, label_studio, open_images, voc, yolo
 from faceplate_labeler.readers.source import Labels, Source
 
 _READERS = {
     pb.LABEL_FORMAT_COCO: ("coco", coco.label_files, coco.read),
+    pb.LABEL_FORMAT_YOLO: ("yolo", yolo.label_files, yolo.read),
+    pb.LABEL_FORMAT_VOC: ("voc", voc.label_files, voc.read),
+    pb.LABEL_FORMAT_OPEN_IMAGES: ("open-images", open_images.label_files, open_images.read),
+    pb.LABEL_FORMAT_LABEL_STUDIO: ("label-studio", label_studio.label_files, label_studio.read),
 }
 
 

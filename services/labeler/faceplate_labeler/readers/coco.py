@@ -1,10 +1,12 @@
 """COCO's JSON: https://cocodataset.org/#format-data."""
 
+import posixpath
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
+from faceplate.exports.layout import YOLO_EXTRAS
 from faceplate_labeler.readers.documents import Document
 from faceplate_labeler.readers.source import Labels, Region, Source, split_of_file, split_of_folder
 
@@ -47,8 +49,9 @@ class _Annotation(msgspec.Struct):
 def label_files(source: Source) -> list[int]:
     return [
         index
-        for index, _ in source.files(".json")
-        if source.head(index).lstrip("\ufffd \t\r\n").startswith("{")
+        for index, path in source.files(".json")
+        if posixpath.basename(path) != YOLO_EXTRAS
+        and source.head(index).lstrip("\ufffd \t\r\n").startswith("{")
         and b'"file_name"' in (data := source.upload.read(index).replace(b"\0", b""))
         and b'"caption"' not in data
     ]

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from faceplate.client.connection import OnProgress, follow
 from faceplate.client.detecting import DetectingVerbs
+from faceplate.client.recipes import recipe_files
+from faceplate.client.uploads import upload
 from faceplate.errors import InvalidInput
 from faceplate.v1 import labeler_pb2 as pb
 from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
@@ -62,7 +64,9 @@ class ImageVerbs(DetectingVerbs):
             text = Path(recipe).read_text("utf-8-sig") if recipe else ""
         except UnicodeDecodeError:
             raise InvalidInput(f"{recipe} is not UTF-8 text. Save it as UTF-8.") from None
-        return RenderOrder(name=name, count=count, seed=seed, recipe=text, classes=classes)
+        with recipe_files(text, Path(recipe or "").parent) as files:
+            sent = upload(self, "renderer", name, files) if files else ""
+        return RenderOrder(name=name, count=count, seed=seed, recipe=text, classes=classes, upload=sent)
 
     def import_photos(
         self,
@@ -85,7 +89,6 @@ class ImageVerbs(DetectingVerbs):
         self.start("labeler")  # It loads while the imports below do.
         from faceplate.client.drafts import with_drafts
         from faceplate.client.sources import gather
-        from faceplate.client.uploads import upload
 
         request = pb.ImportPhotosRequest(name=name, background=background, draft=draft)
         for rule in classes:

@@ -30,6 +30,7 @@ class RenderOrder(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     RECIPE_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The image set to make."""
     count: _builtins.int
@@ -37,6 +38,10 @@ class RenderOrder(_message.Message):
     seed: _builtins.int
     recipe: _builtins.str
     """A recipe's TOML text. Empty means the defaults."""
+    upload: _builtins.str
+    """What UploadService returned for the files that the recipe names, if it names any. Their paths are
+    KEY/PLACE/PATH: the recipe's key, the entry's place in that list, and a path within the entry.
+    """
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these classes. Empty means the recipe's."""
@@ -49,10 +54,11 @@ class RenderOrder(_message.Message):
         seed: _builtins.int = ...,
         recipe: _builtins.str = ...,
         classes: _abc.Iterable[_builtins.str] | None = ...,
+        upload: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "count", b"count", "name", b"name", "recipe", b"recipe", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "count", b"count", "name", b"name", "recipe", b"recipe", "seed", b"seed", "upload", b"upload"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -71,15 +77,18 @@ class RenderRun(_message.Message):
     CLASSES_FIELD_NUMBER: _builtins.int
     RENDERER_VERSION_FIELD_NUMBER: _builtins.int
     FRAMES_PER_SCENE_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     count: _builtins.int
     seed: _builtins.int
     recipe: _builtins.str
-    """The recipe as JSON, with every default filled in."""
+    """The recipe as JSON, with every default filled in and the engine chosen."""
     renderer_version: _builtins.int
     """Changes whenever the same order would give other scenes."""
     frames_per_scene: _builtins.int
     """A scene's frames are consecutive, and shard I of N renders the scenes whose number is I modulo N."""
+    upload: _builtins.str
+    """The checksum of the user's textures, HDRIs and furniture, or empty."""
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The classes that are labelled in every frame."""
@@ -94,10 +103,11 @@ class RenderRun(_message.Message):
         classes: _abc.Iterable[_builtins.str] | None = ...,
         renderer_version: _builtins.int = ...,
         frames_per_scene: _builtins.int = ...,
+        upload: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "count", b"count", "frames_per_scene", b"frames_per_scene", "name", b"name", "recipe", b"recipe", "renderer_version", b"renderer_version", "seed", b"seed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "count", b"count", "frames_per_scene", b"frames_per_scene", "name", b"name", "recipe", b"recipe", "renderer_version", b"renderer_version", "seed", b"seed", "upload", b"upload"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -146,7 +156,7 @@ class RenderedFrame(_message.Message):
     instance_ids: _builtins.str
     """Store key of a 16-bit PNG of instance ids, with 0 for no fixture."""
     depth: _builtins.str
-    """Store key of a 16-bit PNG of depth along the camera's axis, in millimetres."""
+    """Store key of a 16-bit PNG of depth along the camera's axis, in millimetres, with 0 for the sky."""
     @_builtins.property
     def camera(self) -> _shared_pb2.Pose: ...
     @_builtins.property

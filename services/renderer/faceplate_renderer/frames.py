@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from faceplate.v1.renderer_pb2 import RenderedFixture, RenderedFrame
 from faceplate.v1.shared_pb2 import Pose
+from faceplate_renderer.library import Library
 from faceplate_renderer.recipe import Recipe
 from faceplate_renderer.rooms.settings import SETTINGS
 from faceplate_renderer.scene import Picture, Scene, View
@@ -21,6 +22,7 @@ class Task(NamedTuple):
     recipe: Recipe
     seed: int
     indices: tuple[int, ...]
+    library: Library
 
 
 class Frame(NamedTuple):

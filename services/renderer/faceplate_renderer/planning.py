@@ -3,6 +3,7 @@
 from faceplate.errors import InvalidInput
 from faceplate_renderer.cameras import Photographer
 from faceplate_renderer.dice import Dice
+from faceplate_renderer.library import Library
 from faceplate_renderer.lighting import light_view
 from faceplate_renderer.mounting import mount_fixtures
 from faceplate_renderer.paint.prints import outdoors
@@ -14,17 +15,17 @@ from faceplate_renderer.scene import Scene
 _ROOM_ATTEMPTS = 20
 
 
-def plan_scene(recipe: Recipe, seed: int, number: int) -> Scene:
+def plan_scene(recipe: Recipe, seed: int, number: int, library: Library | None = None) -> Scene:
     dice = Dice(f"{seed}/{number}")
     for _ in range(_ROOM_ATTEMPTS):
-        if scene := _try_room(recipe, dice):
+        if scene := _try_room(recipe, library or Library(), dice):
             return scene
     raise InvalidInput("No camera finds the views that the recipe asks for. Lower empty_share or fixtures_per_room.")
 
 
-def _try_room(recipe: Recipe, dice: Dice) -> Scene | None:
+def _try_room(recipe: Recipe, library: Library, dice: Dice) -> Scene | None:
     name = dice.weighted(recipe.setting_shares())
-    room = build_room(SETTINGS[name], dice)
+    room = build_room(SETTINGS[name], library, dice)
     mount_fixtures(room, recipe, SETTINGS[name].classes, dice)
     classes = recipe.class_shares()
     fixtures = [thing for thing in room.things if thing.label in classes]
@@ -39,4 +40,4 @@ def _try_room(recipe: Recipe, dice: Dice) -> Scene | None:
         if camera is None:
             return None
         views.append(light_view(room, camera, dice.weighted(reweighted(LIGHTS, recipe.lights)), dice))
-    return Scene(name, room.parts, fixtures, lookalikes, outdoors(dice), views)
+    return Scene(name, room.parts, fixtures, lookalikes, outdoors(dice), views, library.surroundings(dice))

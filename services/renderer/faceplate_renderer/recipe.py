@@ -19,6 +19,10 @@ OTHERS = "others"
 
 Weights = dict[str, Annotated[float, Field(ge=0, le=1e6)]]
 _Side = Annotated[int, Field(ge=64, le=4096)]
+# The client uploads these files, and a run names them by their checksum, wherever they were.
+_Paths = Annotated[
+    list[str], BeforeValidator(lambda paths: [paths] if isinstance(paths, str) else paths), Field(exclude=True)
+]
 _CHOICES: dict[str, Collection[str]] = {
     "classes": [*CLASS_SHARES, *LOOKALIKES],
     "styles": [style.name for style in STYLES],
@@ -52,6 +56,10 @@ class Recipe(BaseModel):
     distances: Weights = {}
     lights: Weights = {}
 
+    textures: _Paths = []
+    hdris: _Paths = []
+    furniture: _Paths = []
+
     @property
     def effort(self) -> float:
         """About how many default frames one frame costs."""
@@ -65,6 +73,9 @@ class Recipe(BaseModel):
     def setting_shares(self) -> dict[str, float]:
         by_setting = {name: self.rooms[each.room] for name, each in SETTINGS.items() if each.room in self.rooms}
         return reweighted({name: setting.weight for name, setting in SETTINGS.items()}, by_setting | self.rooms)
+
+    def file_keys(self) -> list[str]:
+        return [key for key in ("textures", "hdris", "furniture") if getattr(self, key)]
 
     def only(self, classes: Collection[str]) -> "Recipe":
         """Return this recipe narrowed to some classes."""

@@ -2,42 +2,108 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from importlib.util import find_spec
+from contextlib import contextmanager
 
-from faceplate.errors import Cancelled, InvalidInput, OverLimit, Refused
+from faceplate.errors import Cancelled, FaceplateError, InvalidInput, NotFound, OverLimit, Refused
 from faceplate.serving.jobs import Job
+from faceplate.settings import Settings
 from faceplate.store.base import Store
+from faceplate.store.items import Items, check_name, find_request
 from faceplate.store.records import encode_records
+from faceplate.store.uploads import Uploads
+from faceplate.v1.labeler_pb2 import ImageSet
 from faceplate.v1.renderer_pb2 import RenderOrder, RenderRun, Shard
 from faceplate_renderer.frames import Frame, Task
+from faceplate_renderer.library import Library
+from faceplate_renderer.machine import check_engine
 from faceplate_renderer.recipe import Recipe, parse_recipe
 from faceplate_renderer.workers import Workers
 
-RENDERER_VERSION = 2
+RENDERER_VERSION = 3
 MAX_FRAMES = 1_000_000
 
 
-def resolve_order(order: RenderOrder) -> RenderRun:
-    if find_spec("bpy") is None:
-        raise Refused("Blender's bpy is not installed. It needs Python 3.11 or 3.13, and faceplate[renderer].")
-    if not order.count:
-        raise InvalidInput("The count of images must be at least 1.")
-    if order.count > MAX_FRAMES:
-        raise OverLimit(f"A render is limited to {MAX_FRAMES:,} images. Make several, each with its own seed.")
-    recipe = parse_recipe(order.recipe)
-    if order.classes:
-        recipe = recipe.only(order.classes)
-    return RenderRun(
-        name=order.name,
-        count=order.count,
-        seed=order.seed,
-        recipe=recipe.model_dump_json(),
-        classes=list(recipe.class_shares()),
-        renderer_version=RENDERER_VERSION,
-        frames_per_scene=recipe.views_per_room,
-    )
+class Runs:
+    def __init__(self, store: Store, uploads: Uploads, workers: Workers, settings: Settings) -> None:
+        self._store, self._uploads, self._workers, self._settings = store, uploads, workers, settings
+
+    def plan(self, order: RenderOrder) -> RenderRun:
+        check_name(order.name)
+        try:
+            run = self._resolve(order)
+            Items(self._store, "image set", ImageSet).claim(run.name, run)
+        except FaceplateError:
+            self._uploads.discard_unclaimed(order.name)
+            raise
+        return run
+
+    def _resolve(self, order: RenderOrder) -> RenderRun:
+        if not order.count:
+            raise InvalidInput("The count of images must be at least 1.")
+        if order.count > MAX_FRAMES:
+            raise OverLimit(f"A render is limited to {MAX_FRAMES:,} images. Make several, each with its own seed.")
+        recipe = parse_recipe(order.recipe)
+        if order.classes:
+            recipe = recipe.only(order.classes)
+        earlier = find_request(self._store, order.name, RenderRun)
+        if recipe.engine == "auto":
+            # A run keeps its engine, though another may be faster where it is resumed.
+            engine = _recipe(earlier).engine if earlier else self._workers.machine.fastest_engine
+            recipe = recipe.model_copy(update={"engine": engine})
+        check_engine(recipe.engine)
+        if not (earlier and order.upload and earlier.upload == order.upload):
+            with self._library(order.name, order.upload) as library:
+                library.check(recipe.file_keys(), self._settings)
+        return RenderRun(
+            name=order.name,
+            count=order.count,
+            seed=order.seed,
+            recipe=recipe.model_dump_json(),
+            classes=list(recipe.class_shares()),
+            renderer_version=RENDERER_VERSION,
+            frames_per_scene=recipe.views_per_room,
+            upload=order.upload,
+        )
+
+    def render(self, name: str, shard: Shard, job: Job) -> None:
+        run = find_request(self._store, name, RenderRun)
+        if run is None:
+            raise NotFound(f"No render named {name} is planned. Call PlanRun first.")
+        recipe, scenes = _recipe(run), shard_scenes(run, shard)
+        check_engine(recipe.engine)
+        stored = set(self._store.keys(f"renders/{name}/frames"))
+        missing = [tuple(index for index in scene if _frame_key(name, index) not in stored) for scene in scenes]
+        total = sum(map(len, scenes))
+        done, reporting = itertools.count(total - sum(map(len, missing))), threading.Lock()
+        job.report("rendering", next(done), total)
+
+        def keep(frame: Frame) -> None:
+            self._store_frame(name, frame)
+            with reporting:
+                job.report("rendering", next(done), total)
+
+        with self._library(name, run.upload) as library:
+            cores = self._workers.count
+            tasks = [Task(recipe, run.seed, indices, library) for indices in share_out(missing, cores)]
+            _in_parallel(lambda task: self._workers.render(task, keep, job.check), tasks, cores, job)
+
+    @contextmanager
+    def _library(self, name: str, upload: str) -> Iterator[Library]:
+        if not upload:
+            yield Library()
+            return
+        with self._uploads.open(name, upload).laid_out() as folder:
+            yield Library.at(folder)
+
+    def _store_frame(self, name: str, frame: Frame) -> None:
+        record, folder = frame.record, f"renders/{name}/files"
+        record.color = self._store.save(folder, ".jpg", frame.color_jpeg)
+        record.instance_ids = self._store.save(folder, ".png", frame.instance_ids_png)
+        record.depth = self._store.save(folder, ".png", frame.depth_png)
+        self._store.create(_frame_key(name, record.index), encode_records(record))
 
 
 def shard_scenes(run: RenderRun, shard: Shard) -> list[range]:
@@ -48,46 +114,24 @@ def shard_scenes(run: RenderRun, shard: Shard) -> list[range]:
     return [range(first, min(first + step, run.count)) for first in range(shard.index * step, run.count, count * step)]
 
 
-def render_shard(run: RenderRun, shard: Shard, store: Store, workers: Workers, job: Job) -> None:
-    if run.renderer_version != RENDERER_VERSION:
-        raise Refused(f"{run.name} was begun by another version of the renderer. Finish it there, or delete it.")
-    recipe, scenes = Recipe.model_validate_json(run.recipe), shard_scenes(run, shard)
-    stored = set(store.keys(f"renders/{run.name}/frames"))
-    missing = [tuple(index for index in scene if _frame_key(run, index) not in stored) for scene in scenes]
-    total = sum(map(len, scenes))
-    done = itertools.count(total - sum(map(len, missing)))
-    job.report("rendering", next(done), total)
-
-    def keep(frame: Frame) -> None:
-        _store_frame(store, run, frame)
-        job.report("rendering", next(done), total)
-
-    batches = _batches([indices for indices in missing if indices], workers.count)
-    _in_parallel(
-        lambda indices: workers.render(Task(recipe, run.seed, indices), keep, job.check), batches, workers.count, job
-    )
-    job.report("rendering", total, total)
-
-
-def _batches(scenes: list[tuple[int, ...]], cores: int) -> Iterator[tuple[int, ...]]:
-    """Yield whole scenes, then the last few in parts so that no core waits for another."""
-    whole = len(scenes) - len(scenes) % cores
-    yield from scenes[:whole]
-    for indices in scenes[whole:]:
-        size = math.ceil(len(indices) / (cores // (len(scenes) - whole)))
+def share_out(scenes: Iterable[tuple[int, ...]], cores: int) -> Iterator[tuple[int, ...]]:
+    """Yield the frames of whole scenes, then those of the last few in parts, so that no core waits for another."""
+    wanted = [indices for indices in scenes if indices]
+    whole = len(wanted) - len(wanted) % cores
+    yield from wanted[:whole]
+    for indices in wanted[whole:]:
+        size = math.ceil(len(indices) / (cores // (len(wanted) - whole)))
         yield from (indices[first : first + size] for first in range(0, len(indices), size))
 
 
-def _in_parallel(
-    work: Callable[[tuple[int, ...]], None], batches: Iterator[tuple[int, ...]], threads: int, job: Job
-) -> None:
-    """Do all the batches, or stop the others and raise as soon as one fails."""
-    remaining, failures = iter(list(batches)), []
+def _in_parallel(work: Callable[[Task], None], tasks: list[Task], threads: int, job: Job) -> None:
+    """Do all the tasks, or stop the others and raise as soon as one fails."""
+    remaining, failures = iter(tasks), []
 
     def drain() -> None:
         try:
-            for batch in remaining:
-                work(batch)
+            for task in remaining:
+                work(task)
         except Exception as error:
             failures.append(error)
             job.stop(Cancelled("Another frame failed."))
@@ -99,13 +143,11 @@ def _in_parallel(
         raise failures[0]
 
 
-def _store_frame(store: Store, run: RenderRun, frame: Frame) -> None:
-    record, folder = frame.record, f"renders/{run.name}/files"
-    record.color = store.save(folder, ".jpg", frame.color_jpeg)
-    record.instance_ids = store.save(folder, ".png", frame.instance_ids_png)
-    record.depth = store.save(folder, ".png", frame.depth_png)
-    store.create(_frame_key(run, record.index), encode_records(record))
+def _recipe(run: RenderRun) -> Recipe:
+    if run.renderer_version != RENDERER_VERSION:
+        raise Refused(f"{run.name} comes from another version of the renderer. Use that one, or another name.")
+    return Recipe.model_validate_json(run.recipe)
 
 
-def _frame_key(run: RenderRun, index: int) -> str:
-    return f"renders/{run.name}/frames/{index:06}.json"
+def _frame_key(name: str, index: int) -> str:
+    return f"renders/{name}/frames/{index:06}.json"

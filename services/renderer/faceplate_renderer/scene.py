@@ -167,6 +167,8 @@ class Scene:
     sky: NDArray[np.float32]
     """What the windows look out on: a panorama in linear RGB."""
     views: Sequence[View]
+    surroundings: NDArray[np.float32] | None = None
+    """A panorama, with a mean of 1, that shapes and colours the ambient light."""
 
     @property
     def unlabelled(self) -> list[Part]:

@@ -13,12 +13,17 @@ from multiprocessing import Pipe
 import structlog
 
 from faceplate.errors import FaceplateError
+from faceplate.settings import Settings
 from faceplate_renderer.frames import Frame, Task
+from faceplate_renderer.machine import Machine
 
 log = structlog.get_logger()
 Check = Callable[[], object]
 """Raises if the work is no longer wanted."""
 
+_COMMAND = (sys.executable, "-P", "-m", "faceplate_renderer.blender")
+_MOST_ON_A_GPU = 4
+"""Each takes its own share of the GPU's memory."""
 _ATTEMPTS = 3
 _TASKS_PER_WORKER = 40
 _POLL_SECONDS = 0.2
@@ -29,14 +34,14 @@ class _Lost(Exception):
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, gpu_backend: str) -> None:
         self.tasks_done = 0
         self._scratch = tempfile.TemporaryDirectory(prefix="faceplate-")
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - It is open until `stop`.
         self._connection, theirs = Pipe()
         with theirs:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "faceplate_renderer.blender", str(theirs.fileno()), self._scratch.name],
+                [*_COMMAND, str(theirs.fileno()), self._scratch.name, gpu_backend],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 stderr=self._stderr,
@@ -79,11 +84,12 @@ class _Worker:
 class Workers:
     """Shared by all the calls to one renderer. A worker starts when it is first needed."""
 
-    def __init__(self, count: int, frame_seconds: float) -> None:
-        self.count = count
-        self._frame_seconds = frame_seconds
-        self._idle: queue.Queue[_Worker | None] = queue.Queue()
-        for _ in range(count):
+    def __init__(self, machine: Machine, settings: Settings) -> None:
+        self.machine = machine
+        self.count = min(settings.cores, _MOST_ON_A_GPU) if machine.gpu_backend else settings.cores
+        self._frame_seconds = settings.frame_seconds
+        self._idle: queue.LifoQueue[_Worker | None] = queue.LifoQueue()
+        for _ in range(self.count):
             self._idle.put(None)
 
     def render(self, task: Task, keep: Callable[[Frame], object], check: Check) -> None:
@@ -92,7 +98,7 @@ class Workers:
         worker, failures = self._take(check), 0
         try:
             while task.indices:
-                worker = worker or _Worker()
+                worker = worker or _Worker(self.machine.gpu_backend)
                 try:
                     for frame in worker.render(task, patience_seconds, check):
                         keep(frame)

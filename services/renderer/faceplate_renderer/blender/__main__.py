@@ -1,4 +1,4 @@
-"""A worker: `python -m faceplate_renderer.blender SOCKET SCRATCH`. It answers each task with frames or an error."""
+"""A worker: `python -m faceplate_renderer.blender SOCKET SCRATCH GPU_BACKEND`. It answers each task with its frames."""
 
 import fcntl
 import os
@@ -14,17 +14,17 @@ from faceplate_renderer.planning import plan_scene
 from faceplate_renderer.truth import Surveyor
 
 
-def _serve(parent: Connection, scratch: Path) -> None:
+def _serve(parent: Connection, scratch: Path, gpu_backend: str) -> None:
     load_blender()
     from faceplate_renderer.blender.studio import Studio
 
-    studio = Studio(scratch)
+    studio = Studio(scratch, gpu_backend)
     while True:
         task: Task = parent.recv()
         recipe = task.recipe
-        scene = plan_scene(recipe, task.seed, task.indices[0] // recipe.views_per_room)
+        scene = plan_scene(recipe, task.seed, task.indices[0] // recipe.views_per_room, task.library)
         surveyor = Surveyor(scene)
-        studio.stage(scene)
+        studio.stage(scene, recipe.engine)
         for index in task.indices:
             view = scene.views[index % recipe.views_per_room]
             truth = surveyor.survey(view.camera)
@@ -40,11 +40,11 @@ def _die_with_parent() -> None:
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def main(socket: str, scratch: str) -> None:
+def main(socket: str, scratch: str, gpu_backend: str) -> None:
     _die_with_parent()
     parent = Connection(int(socket))
     try:
-        _serve(parent, Path(scratch))
+        _serve(parent, Path(scratch), gpu_backend)
     except FaceplateError as error:
         parent.send(error)
         parent.poll(None)  # The parent ends a worker that has failed.

@@ -36,19 +36,21 @@ class _Graph:
         return self.node(kind, *inputs, **properties).outputs[0]
 
 
-def new_material(finish: Finish, picture: Picture | None) -> Any:
+def new_material(finish: Finish, picture: Picture | None, surroundings: Any) -> Any:
     material = bpy.data.materials.new(finish)
     material.cycles.emission_sampling = "NONE"
     graph = _Graph(material.node_tree)
     attribute = graph.node("Attribute", attribute_name=COLOUR_ATTRIBUTE)
     colour, roughness = attribute.outputs["Color"], attribute.outputs["Alpha"]
     if picture is not None:
-        texel = graph.output("TexImage", image=_new_image(picture))
+        texel = graph.output("TexImage", image=new_image(picture))
         colour = graph.output("VectorMath", colour, texel, operation="MULTIPLY")
     if finish == "glow":
         shader = graph.output("Emission", colour, 0.8)
     else:
-        shader = graph.output("AddShader", _reflection(graph, finish, colour, roughness), _ambient(graph, colour))
+        shader = graph.output(
+            "AddShader", _reflection(graph, finish, colour, roughness), _ambient(graph, colour, surroundings)
+        )
     graph.node("OutputMaterial", shader)
     return material
 
@@ -63,7 +65,7 @@ def _reflection(graph: _Graph, finish: Finish, colour: Any, roughness: Any) -> A
     return graph.output("MixShader", graph.output("LayerWeight", 0.25), diffuse, coat)
 
 
-def _ambient(graph: _Graph, colour: Any) -> Any:
+def _ambient(graph: _Graph, colour: Any, surroundings: Any) -> Any:
     """Stand in for bounced light: a surface glows in its own colour to rays that reach it from afar.
 
     Near surfaces glow less, which darkens corners and gaps as real bounces do, at the cost of one ray.
@@ -71,19 +73,31 @@ def _ambient(graph: _Graph, colour: Any) -> Any:
     path = graph.node("LightPath").outputs
     openness = graph.output("MapRange", path["Ray Length"], 0, _AMBIENT_REACH_M, _AMBIENT * 0.2, _AMBIENT)
     washed = graph.output("VectorMath", colour, (0.7,) * 3, (0.2,) * 3, operation="MULTIPLY_ADD")
+    if surroundings:
+        heading = graph.output(
+            "VectorMath", graph.node("NewGeometry").outputs["Incoming"], (-1,) * 3, operation="MULTIPLY"
+        )
+        light = graph.output("TexEnvironment", heading, image=surroundings)
+        washed = graph.output("VectorMath", washed, light, operation="MULTIPLY")
     bounced, seen = graph.output("Emission", washed, openness), graph.output("Emission", colour, _FILL)
     return graph.output("MixShader", path["Is Camera Ray"], bounced, seen)
 
 
-def new_world(sky: NDArray[np.float32]) -> Any:
+def new_world(sky: Any, surroundings: Any, *, lights_the_room: bool) -> Any:
+    """Eevee traces no ambient rays, and lets the world shine through walls, so there the world is the ambient light."""
     world = bpy.data.worlds.new("sky")
     world.cycles.sampling_method = "NONE"
     graph = _Graph(world.node_tree)
-    graph.node("OutputWorld", graph.output("Background", graph.output("TexEnvironment", image=_new_image(sky))))
+    shader = graph.output("Background", graph.output("TexEnvironment", image=sky))
+    if lights_the_room:
+        light = graph.output("TexEnvironment", image=surroundings) if surroundings else (1, 1, 1, 1)
+        ambient = graph.output("Background", light, _AMBIENT * 0.6)
+        shader = graph.output("MixShader", graph.node("LightPath").outputs["Is Camera Ray"], ambient, shader)
+    graph.node("OutputWorld", shader)
     return world
 
 
-def _new_image(pixels: Picture | NDArray[np.float32]) -> Any:
+def new_image(pixels: Picture | NDArray[np.float32]) -> Any:
     linear = pixels.dtype == np.float32
     image = bpy.data.images.new("picture", pixels.shape[1], pixels.shape[0], float_buffer=linear)
     rgba = cv2.cvtColor(pixels[::-1], cv2.COLOR_RGB2RGBA)

@@ -14,7 +14,7 @@ from faceplate_renderer.scene import Floats, Part, merged
 _CREASE = math.radians(40)
 
 
-def new_mesh(parts: Sequence[Part]) -> Any:
+def new_mesh(parts: Sequence[Part], surroundings: Any) -> Any:
     vertices, triangles = merged(parts)
     counts = [len(part.triangles) for part in parts]
     mesh = bpy.data.meshes.new("scene")
@@ -28,7 +28,7 @@ def new_mesh(parts: Sequence[Part]) -> Any:
     slots: dict[tuple[str, int], int] = {}
     for surface in (part.surface for part in parts):
         if slots.setdefault((surface.finish, id(surface.picture)), len(slots)) == len(mesh.materials):
-            mesh.materials.append(new_material(surface.finish, surface.picture))
+            mesh.materials.append(new_material(surface.finish, surface.picture, surroundings))
     indices = np.array([slots[part.surface.finish, id(part.surface.picture)] for part in parts], np.int32)
     mesh.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", indices.repeat(counts))
 

@@ -10,7 +10,8 @@ import numpy as np
 from mathutils import Matrix
 from numpy.typing import NDArray
 
-from faceplate_renderer.blender.materials import new_world
+from faceplate_renderer.blender.devices import use_gpus
+from faceplate_renderer.blender.materials import new_image, new_world
 from faceplate_renderer.blender.meshes import new_mesh
 from faceplate_renderer.developing import Region
 from faceplate_renderer.scene import Floats, Light, Scene, View, turn
@@ -19,12 +20,11 @@ Radiance = NDArray[np.float32]
 
 
 class Studio:
-    def __init__(self, scratch: Path) -> None:
+    def __init__(self, scratch: Path, gpu_backend: str = "") -> None:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         self._scene = scene = bpy.context.scene
         self._lights: list[Any] = []
         render, cycles = scene.render, scene.cycles
-        render.engine = "CYCLES"
         render.threads_mode, render.threads = "FIXED", 1
         render.use_border = render.use_crop_to_border = True
         render.use_compositing = render.use_sequencer = False
@@ -35,16 +35,20 @@ class Studio:
         cycles.sample_clamp_direct = 8
         cycles.filter_width = 1.2
         cycles.denoising_prefilter, cycles.denoising_quality = "FAST", "FAST"
+        if gpu_backend:
+            use_gpus(gpu_backend)
 
-    def stage(self, scene: Scene) -> None:
+    def stage(self, scene: Scene, engine: str = "cycles") -> None:
         data, render = bpy.data, self._scene.render
         # Switching this off drops what the engine kept. Otherwise it takes new images for old ones at the same address.
         render.use_persistent_data = False
         data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images, *data.worlds, *data.cameras])
         render.use_persistent_data = True
         self._lights = []
-        self._link(new_mesh(scene.parts))
-        self._scene.world = new_world(scene.sky)
+        render.engine = {"cycles": "CYCLES", "eevee": "BLENDER_EEVEE"}[engine]
+        surroundings = None if scene.surroundings is None else new_image(scene.surroundings)
+        self._link(new_mesh(scene.parts, surroundings))
+        self._scene.world = new_world(new_image(scene.sky), surroundings, lights_the_room=engine == "eevee")
         self._scene.camera = self._link(data.cameras.new("camera"))
 
     def aim(self, view: View) -> None:
@@ -58,14 +62,14 @@ class Studio:
         self._lights = [self._add_light(light) for light in view.lights]
 
     def expose(self, region: Region, samples: int) -> Radiance:
-        """Render part of the view, denoised, in linear RGB."""
+        """Render part of the view, in linear RGB."""
         render = self._scene.render
         width, height = render.resolution_x, render.resolution_y
         left, top, right, bottom = region
         # Blender truncates the border to whole pixels, and counts rows from the bottom.
         render.border_min_x, render.border_max_x = (left + 0.25) / width, (right + 0.25) / width
         render.border_min_y, render.border_max_y = (height - bottom + 0.25) / height, (height - top + 0.25) / height
-        self._scene.cycles.samples = samples
+        self._scene.cycles.samples = self._scene.eevee.taa_render_samples = samples
         self._scene.update_tag()
         bpy.ops.render.render(write_still=True)
         return np.asarray(cv2.imread(render.filepath, cv2.IMREAD_UNCHANGED)[..., ::-1], np.float32)
@@ -73,7 +77,11 @@ class Studio:
     def photograph(self, view: View, samples: int, regions: Sequence[Region], region_samples: int) -> Radiance:
         """Render a view, and some regions of it again with more samples."""
         self.aim(view)
-        radiance = self.expose((0, 0, view.camera.width, view.camera.height), samples)
+        whole = (0, 0, view.camera.width, view.camera.height)
+        if self._scene.render.engine != "CYCLES":
+            # Eevee has no denoiser, and takes nearly as long over a region as over the frame.
+            return self.expose(whole, max(samples, region_samples))
+        radiance = self.expose(whole, samples)
         for left, top, right, bottom in regions if region_samples > samples else ():
             coarse = radiance[top:bottom, left:right]
             coarse += (self.expose((left, top, right, bottom), region_samples) - coarse) * _feather(*coarse.shape[:2])

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from faceplate_renderer.dice import Dice
+from faceplate_renderer.library import Library
 from faceplate_renderer.paint import patterns
 from faceplate_renderer.paint.colours import BLACK, STEEL, WHITE, hardware, plastic
 from faceplate_renderer.paint.patterns import Pattern
@@ -11,7 +12,7 @@ from faceplate_renderer.scene import Surface
 
 HANDLES = ("knob", "bar", "bow", "cup", "backplate", "label_holder", "recessed")
 FRONTS = ("flat", "shaker", "raised")
-_SPLASHBACKS = {
+_SPLASHBACKS: Mapping[Pattern, float] = {
     patterns.tile: 5,
     patterns.mosaic: 2,
     patterns.stone: 1.2,
@@ -39,14 +40,19 @@ class Decor:
     hinged: bool
 
 
-def choose_decor(dice: Dice, walls: Mapping[Pattern, float], floors: Mapping[Pattern, float]) -> Decor:
-    wall, wood = dice.weighted(walls)(dice), patterns.wood(dice)
-    worktop = dice.weighted({patterns.stone: 7, patterns.lacquer: 2, patterns.wood: 1})(dice)
-    splashback = dice.weighted(_SPLASHBACKS)(dice)
+def choose_decor(
+    dice: Dice, walls: Mapping[Pattern, float], floors: Mapping[Pattern, float], library: Library
+) -> Decor:
+    def surface(choices: Mapping[Pattern, float]) -> Surface:
+        return library.surface(dice, dice.weighted(choices)(dice))
+
+    wall, wood = surface(walls), patterns.wood(dice)
+    worktop = surface({patterns.stone: 7, patterns.lacquer: 2, patterns.wood: 1})
+    splashback = surface(_SPLASHBACKS)
     return Decor(
         wall=wall,
-        accent=dice.weighted(walls)(dice),
-        floor=dice.weighted(floors)(dice),
+        accent=surface(walls),
+        floor=surface(floors),
         trim=wood if dice.chance(0.2) else plastic(dice, {"white": 8, "ivory": 1, "grey": 1}),
         wood=wood,
         joinery=wood if dice.chance(0.45) else patterns.lacquer(dice),

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from faceplate_renderer.dice import Dice
+from faceplate_renderer.library import Library
 from faceplate_renderer.paint import patterns
 from faceplate_renderer.paint.patterns import Pattern
 from faceplate_renderer.rooms import fitted, shell
@@ -151,9 +152,9 @@ SETTINGS = {
 }
 
 
-def build_room(setting: Setting, dice: Dice) -> Room:
+def build_room(setting: Setting, library: Library, dice: Dice) -> Room:
     room = Room(dice.uniform(*setting.width_m), dice.uniform(*setting.depth_m), dice.uniform(2.4, 2.9))
-    decor = choose_decor(dice, setting.walls, setting.floors)
+    decor = choose_decor(dice, setting.walls, setting.floors, library)
     for build in setting.built_in:
         build(room, dice, decor)
     if placed := room.stand(door(dice, decor), dice):
@@ -161,6 +162,9 @@ def build_room(setting: Setting, dice: Dice) -> Room:
         room.offer(wall, "reach", (1.05, 1.3), (x - 0.8, x + 0.8))
     for _ in range(setting.windows):
         shell.add_window(room, dice, decor)
+    for parts in library.pieces(dice):
+        if not room.stand(Piece(parts), dice):
+            room.stand_free(Piece(parts), dice)
     for furniture in (*setting.against_walls, *dice.choices((wall_shelf, chest, chair, floor_item, door), k=2)):
         room.stand(furniture(dice, decor), dice)
     for furniture in setting.free_standing:

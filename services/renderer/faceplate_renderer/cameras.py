@@ -13,7 +13,8 @@ from faceplate_renderer.scene import Camera, Fixture, Floats, shift, turn
 
 DISTANCES_M = {"close": (0.25, 0.6), "near": (0.6, 1.5), "mid": (1.5, 3.0), "far": (3.0, 7.0)}
 _AXES = np.vstack([np.eye(3), -np.eye(3)])
-_ATTEMPTS = 300
+_ATTEMPTS = 400
+_ATTEMPTS_PER_CLASS = 25
 
 
 class Photographer:
@@ -30,28 +31,32 @@ class Photographer:
         wanted = 1 if empty or band == "close" else 3
         candidates: list[tuple[Camera, list[int]]] = []
         for attempt in range(_ATTEMPTS):
-            low, high = DISTANCES_M["close" if empty and attempt % 2 else band]
-            # A room may be too small for the distance, so late attempts come closer.
-            distance = dice.log_uniform(low, high) * min(1, 2.2 - 2 * attempt / _ATTEMPTS)
-            camera = self._aim(self._subject(dice, distance, empty=empty), max(distance, 0.25), dice)
+            if attempt % _ATTEMPTS_PER_CLASS == 0:
+                if candidates:
+                    break
+                subjects = self._subjects(dice, empty=empty)
+            low, high = DISTANCES_M[band]
+            # A room may be too small for the distance, or too full for an empty view, so late attempts come closer.
+            distance = max(0.25, dice.log_uniform(low, high) * min(1, 2 - 2 * attempt / _ATTEMPTS))
+            camera = self._aim(dice.weighted(subjects), distance, dice)
             if camera and (seen := self._in_view(camera)) is not None and not (empty and seen):
                 candidates.append((camera, seen))
                 if len(candidates) == wanted:
                     break
         if not candidates:
             return None
-        camera, seen = max(candidates, key=lambda each: sum(0.4 ** self._times_seen[mesh] for mesh in each[1]) ** 0.5)
+        camera, seen = max(candidates, key=lambda each: sum(0.4 ** self._times_seen[mesh] for mesh in each[1]))
         self._times_seen.update(seen)
         return camera
 
-    def _subject(self, dice: Dice, distance: float, *, empty: bool) -> Fixture:
+    def _subjects(self, dice: Dice, *, empty: bool) -> dict[Fixture, float]:
+        """Choose a class, giving the rare ones more than their share, and weigh its members."""
+        weights = {fixture: 0.5 ** self._times_seen[mesh] for mesh, fixture in enumerate(self._fixtures, 1)}
         if empty and self._others:
-            return dice.choice(self._others)
-        weights = [
-            0.5 ** self._times_seen[mesh] * (1 if fixture.length_m < distance else 0.01)
-            for mesh, fixture in enumerate(self._fixtures, 1)
-        ]
-        return dice.choices(self._fixtures, weights)[0]
+            weights = dict.fromkeys(self._others, 1.0)
+        counts = Counter(thing.label for thing in weights)
+        label = dice.weighted({label: count**0.7 for label, count in counts.items()})
+        return {thing: weight for thing, weight in weights.items() if thing.label == label}
 
     def _aim(self, subject: Fixture, distance: float, dice: Dice) -> Camera | None:
         """Try one viewpoint. Return None if it is out of reach, cramped or has something in the way."""
@@ -61,7 +66,7 @@ class Photographer:
         )
         swing = dice.uniform(0, math.tau) if abs(facing[2]) > 0.9 else max(-1.25, min(1.25, dice.gauss(0, 0.55)))
         bearing = math.atan2(facing[1], facing[0]) + swing
-        if abs(rise) > distance * 0.92:
+        if abs(rise) > distance * 0.92 or subject.length_m > distance * 1.1:
             return None
         level = math.sqrt(distance**2 - rise**2)
         outward = np.array([level * math.cos(bearing), level * math.sin(bearing), rise]) / distance
@@ -73,6 +78,8 @@ class Photographer:
         recipe = self._recipe
         field = math.radians(dice.triangular(28, 76, 52) if distance < 0.6 else dice.triangular(45, 100, 62))
         focal = max(recipe.width, recipe.height) / 2 / math.tan(field / 2)
+        if subject.length_m * focal / distance > 1.1 * max(recipe.width, recipe.height):
+            return None
         slack = 0.4 * max(0.15, 1 - subject.length_m * focal / distance / min(recipe.width, recipe.height))
         yaw = math.degrees(bearing + math.atan(dice.spread(slack) * recipe.width / focal)) + 90
         pitch, leeway = -math.degrees(math.asin(outward[2])), math.degrees(math.atan(slack * recipe.height / focal))

@@ -25,7 +25,7 @@ def light_view(room: Room, camera: Camera, lighting: str, dice: Dice) -> View:
         ahead = camera.position + camera.to_world[:3, 2] * 1.5
         nearest = sorted(room.task_lights, key=lambda pose: math.dist(pose[:3, 3], ahead))[:2]
         lights += [Light("panel", pose, _tint(dice, _WARM), dice.uniform(0.5, 2), 0.12) for pose in nearest]
-    brightness = dice.uniform(0.28, 0.42) if lighting == "dim" else dice.uniform(0.5, 0.74)
+    brightness = dice.uniform(0.28, 0.42) if lighting == "dim" else dice.uniform(0.43, 0.74)
     return View(camera, lighting, lights, brightness)
 
 

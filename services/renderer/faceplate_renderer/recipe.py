@@ -12,7 +12,7 @@ from faceplate_renderer.catalogue import CLASS_SHARES, LOOKALIKES, STYLES
 from faceplate_renderer.catalogue.style import COLOURS, ORIENTATIONS
 from faceplate_renderer.rooms.settings import SETTINGS
 
-DISTANCES = {"close": 17.0, "near": 33, "mid": 36, "far": 14}
+DISTANCES = {"close": 19.0, "near": 37, "mid": 33, "far": 11}
 LIGHTS = {"daylight": 34.0, "warm": 27, "cold": 21, "dim": 8, "flash": 10}
 OTHERS = "others"
 """In a table of weights, the key that stands for every name not listed."""
@@ -46,7 +46,7 @@ class Recipe(BaseModel):
     fixture_samples: int = Field(8, ge=1, le=4096)
     views_per_room: int = Field(8, ge=1, le=100)
     fixtures_per_room: int = Field(44, ge=1, le=200)
-    empty_share: float = Field(0.06, ge=0, le=1)
+    empty_share: float = Field(0.08, ge=0, le=1)
 
     classes: Weights = {}
     styles: Weights = {}

@@ -69,8 +69,8 @@ class Studio:
         # Blender truncates the border to whole pixels, and counts rows from the bottom.
         render.border_min_x, render.border_max_x = (left + 0.25) / width, (right + 0.25) / width
         render.border_min_y, render.border_max_y = (height - bottom + 0.25) / height, (height - top + 0.25) / height
+        # Cycles sees its new count because the border changes too. Tagging the whole scene would cost 30 ms.
         self._scene.cycles.samples = self._scene.eevee.taa_render_samples = samples
-        self._scene.update_tag()
         bpy.ops.render.render(write_still=True)
         return np.asarray(cv2.imread(render.filepath, cv2.IMREAD_UNCHANGED)[..., ::-1], np.float32)
 

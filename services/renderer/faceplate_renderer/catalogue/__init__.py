@@ -15,13 +15,13 @@ _MODULES = (sockets, switches, thermostats, extinguishers, exit_signs, smoke_det
 STYLES = [style for module in _MODULES for style in module.STYLES]
 
 CLASS_SHARES = {
-    "socket": 48.0,
-    "switch": 21,
+    "socket": 47.0,
+    "switch": 20,
     "thermostat": 8,
-    "extinguisher": 7,
-    "exit_sign": 7,
+    "extinguisher": 8,
+    "exit_sign": 9,
     "smoke_detector": 5,
-    "radiator": 4,
+    "radiator": 3,
 }
 """The classes that are rendered by default, and the share of fixtures that each takes."""
 

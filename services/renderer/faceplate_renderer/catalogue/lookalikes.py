@@ -5,7 +5,7 @@ from faceplate_renderer.catalogue.style import Model, Style, Zone
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import BRASS, CHROME, LAMP, STEEL, colour, hardware, plastic
 from faceplate_renderer.paint.lettering import gibberish, pictogram
-from faceplate_renderer.paint.prints import PAPER, WHOLE, Area, artwork, blank, label, stamp
+from faceplate_renderer.paint.prints import INK, PAPER, WHOLE, Area, artwork, blank, label, stamp
 from faceplate_renderer.scene import Surface
 from faceplate_renderer.shapes import blob, box, curve, decal, disc, frame, patch, slab, tube
 
@@ -60,6 +60,15 @@ def _notice(dice: Dice, _surface: Surface) -> Model:
     width = dice.log_uniform(55, 380)
     sheet = decal(label(dice), width, width * dice.uniform(0.6, 1.5), "matte")
     return Model([sheet.turned("z", dice.gauss(0, 3)).at(z=1)])
+
+
+def _lettering(dice: Dice, _surface: Surface) -> Model:
+    """Return a line of large letters or pictograms on a board."""
+    ground, ink = dice.pick((PAPER, INK), (INK, PAPER), (colour(dice, "beige"), colour(dice, "deep")))
+    words = gibberish(dice, dice.randint(3, 12)) if dice.chance(0.8) else pictogram(dice)
+    picture, height = blank(words.shape[1], words.shape[0], ground), dice.log_uniform(35, 130)
+    stamp(picture, WHOLE.inset(0.1), ink, words)
+    return Model([decal(picture, height * words.shape[1] / words.shape[0], height, "matte").at(z=1)])
 
 
 def _safety_sign(dice: Dice, surface: Surface) -> Model:
@@ -155,6 +164,7 @@ STYLES = [
     Style("vent", "louvred_vent", _vent, {"low": 2, "high": 2, "ceiling": 2}, 2),
     Style("picture", "framed_picture", _picture, {"eye": 5, "worktop": 1, "reach": 1}, 4, _ANY),
     Style("sign", "notice", _notice, {"eye": 3, "reach": 2, "worktop": 2}, 3),
+    Style("sign", "lettering", _lettering, {"eye": 3, "reach": 2, "low": 1}, 1.5),
     Style("sign", "safety_sign", _safety_sign, {"eye": 3, "high": 2}, 1.5),
     Style("decoration", "plaque", _plaque, {"worktop": 3, "reach": 2, "eye": 2, "low": 1}, 3),
     Style("decoration", "ornament", _ornament, {"worktop": 1, "reach": 1, "eye": 3}, 1.5, _ANY),

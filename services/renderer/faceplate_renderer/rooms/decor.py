@@ -10,7 +10,17 @@ from faceplate_renderer.paint.colours import BLACK, STEEL, WHITE, hardware, plas
 from faceplate_renderer.paint.patterns import Pattern
 from faceplate_renderer.scene import Surface
 
-HANDLES = ("knob", "bar", "bow", "cup", "backplate", "label_holder", "recessed")
+HANDLES = {
+    "knob": 4,
+    "bar": 3,
+    "bow": 3,
+    "cup": 1,
+    "backplate": 1.2,
+    "ornate": 1,
+    "escutcheon": 1,
+    "label_holder": 0.5,
+    "recessed": 0.7,
+}
 FRONTS = ("flat", "shaker", "raised")
 _SPLASHBACKS: Mapping[Pattern, float] = {
     patterns.tile: 5,
@@ -61,7 +71,7 @@ def choose_decor(
         appliance=dice.weighted({STEEL: 4, WHITE: 4, BLACK: 1.5}),
         hardware=hardware(dice),
         fabrics=tuple(patterns.fabric(dice) for _ in range(3)),
-        handle=dice.choices(HANDLES, (4, 3, 3, 1, 1.5, 0.7, 0.7))[0],
+        handle=dice.weighted(HANDLES),
         front=dice.choice(FRONTS),
         hinged=dice.chance(0.3),
     )

@@ -22,7 +22,7 @@ def _legs(surface: Surface, width: float, height: float, depth: float, thickness
 
 def _own_style(dice: Dice, decor: Decor) -> Decor:
     joinery = dice.pick(decor.wood, decor.wood, decor.joinery, plastic(dice))
-    return replace(decor, joinery=joinery, handle=dice.choice(HANDLES), front=dice.choice(FRONTS))
+    return replace(decor, joinery=joinery, handle=dice.pick(*HANDLES), front=dice.choice(FRONTS))
 
 
 def _screen(dice: Dice, width: float) -> list[Part]:

@@ -10,6 +10,7 @@ from faceplate_renderer.scene import Part, Surface, moved, shift, turn
 from faceplate_renderer.shapes import Span, blob, box, curve, disc, frame, lathe, loft, patch, rectangle, slab, tube
 
 SHADOW = Surface((0.1, 0.09, 0.08))
+_SCROLLS = ((0.04, 0, 0.004), (0.028, 0.45, -0.004), (0.018, 0.8, 0.006), (0.014, 0, 0.028))
 
 
 def knob(surface: Surface, radius: float) -> Part:
@@ -37,6 +38,13 @@ def handle(style: str, surface: Surface, length: float) -> list[Part]:
         case "backplate":
             bail = curve((-half * 0.6, 0, 0.01), (-half, -0.05, 0.02), (half, -0.05, 0.02), (half * 0.6, 0, 0.01))
             return [slab(surface, length, 0.04, 0.003, 0.012), tube(surface, bail, 0.003)]
+        case "ornate":
+            rose = [disc(surface, size, size / 10).at(x * half, y) for size, out, y in _SCROLLS for x in (-out, out)]
+            return [*rose, tube(surface, curve((-half / 2, 0, 0.01), (0, -0.06, 0.02), (half / 2, 0, 0.01)), 0.003)]
+        case "escutcheon":
+            keyhole = [patch(SHADOW, 0.008, 0.008, 1), patch(SHADOW, 0.004, 0.012).at(y=-0.007)]
+            plate = slab(surface, length * 0.35, length * 0.8, 0.003, 0.008)
+            return [plate, knob(surface, 0.011).at(y=half * 0.35), *moved(keyhole, shift(0, -half * 0.3, 0.0035))]
         case "label_holder":
             card = patch(Surface(PAPER), 0.06, 0.028).at(0, 0.035, 0.0035)
             return [slab(surface, 0.075, 0.042, 0.003).at(y=0.035), card, *bar(surface, length)]
@@ -71,6 +79,7 @@ def cupboard(dice: Dice, decor: Decor, x: Span, y: Span, depth: float, drawers: 
     wide, tall = width / columns, height / rows
     front = panel(decor.joinery, decor.front, wide - reveal, tall - reveal)
     pull = handle(decor.handle, decor.hardware, dice.uniform(0.09, 0.13))
+    upright = turn("z", 0 if decor.handle in ("escutcheon", "label_holder") else 90)
     for column, row in np.ndindex(columns, rows):
         across, up = x[0] + (column + 0.5) * wide, y[0] + (row + 0.5) * tall
         piece.add(front.at(across, up, depth - 0.02))
@@ -78,7 +87,7 @@ def cupboard(dice: Dice, decor: Decor, x: Span, y: Span, depth: float, drawers: 
             piece.fit("handle", decor.handle, pull, shift(across, up, depth))
             continue
         side, grip = 1 - column % 2 * 2, min(max(1.1, y[0] + 0.11), y[1] - 0.11)
-        piece.fit("handle", decor.handle, pull, shift(across + side * (wide / 2 - 0.045), grip, depth) @ turn("z", 90))
+        piece.fit("handle", decor.handle, pull, shift(across + side * (wide / 2 - 0.045), grip, depth) @ upright)
         for level in (y[0] + 0.1, y[1] - 0.1) if decor.hinged else ():
             place = shift(across - side * (wide - reveal) / 2, level, depth - 0.002)
             piece.fit("hinge", "surface_hinge", hinge(decor.hardware, 0.055), place)

@@ -62,8 +62,8 @@ class Setting:
     """How much more or less often than elsewhere each class turns up here."""
 
 
-_DOMESTIC = {"extinguisher": 0.35, "exit_sign": 0.25, "thermostat": 0.7}
-_PUBLIC = {"extinguisher": 2.6, "exit_sign": 2.8, "thermostat": 1.5, "socket": 0.55}
+_DOMESTIC = {"extinguisher": 0.4, "exit_sign": 0.4, "thermostat": 0.7}
+_PUBLIC = {"extinguisher": 2.2, "exit_sign": 2.4, "thermostat": 1.5, "socket": 0.55}
 _KITCHEN, _ISLAND, _VANITY = (fitted.kitchen,), (fitted.kitchen, fitted.island), (fitted.vanity,)
 SETTINGS = {
     "galley_kitchen": Setting(

@@ -8,7 +8,7 @@ BUILT_IN = ("socket", "switch", "thermostat", "extinguisher", "exit_sign", "smok
 
 def class_key(name: str) -> str:
     """Make "Exit sign", "exit-sign" and "EXIT_SIGN" equal."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFC", name).strip().casefold())
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", _printable(name)).casefold())
 
 
 class Spellings:
@@ -18,4 +18,8 @@ class Spellings:
         self._known = {name: name for name in BUILT_IN}
 
     def __call__(self, name: str) -> str:
-        return self._known.setdefault(class_key(name), unicodedata.normalize("NFC", name).strip())
+        return self._known.setdefault(class_key(name), unicodedata.normalize("NFC", _printable(name)))
+
+
+def _printable(name: str) -> str:
+    return re.sub(r"[\0-\x1f\x7f-\x9f]+", " ", name).strip()

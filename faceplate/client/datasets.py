@@ -28,8 +28,8 @@ class DatasetVerbs(Connection):
 
     def samples(self, name: str, split: str | None = None) -> Iterator[pb.Sample]:
         """Yield the samples of an image set, or of a dataset's "train", "val" or "test"."""
-        pages = self._labeler().ListSamples(pb.ListSamplesRequest(name=name, split=_split(split)))
-        return (sample for page in pages for sample in page.samples)
+        for page in self._labeler().ListSamples(pb.ListSamplesRequest(name=name, split=_split(split))):
+            yield from page.samples
 
     def picture(self, image: str) -> bytes:
         """Return the upright JPEG that a sample's `image` names."""
@@ -61,7 +61,7 @@ class DatasetVerbs(Connection):
             cursor=cursor,
             max_batch_bytes=max_batch_bytes,
         )
-        return self._labeler().StreamBatches(request)
+        yield from self._labeler().StreamBatches(request)  # A generator keeps a client that has no name open.
 
     def _labeler(self) -> LabelerServiceStub:
         return LabelerServiceStub(self.channel("labeler"))

@@ -7,11 +7,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import IO, NamedTuple
 
 from faceplate.errors import InvalidInput
-from faceplate.media.photos import is_junk
+from faceplate.media.names import is_junk
 
 
 class LocalFile(NamedTuple):
@@ -62,7 +62,7 @@ def tree_at(path: Path) -> Iterator[list[LocalFile]]:
         yield [
             LocalFile(name, member.file_size, (archive, member))
             for name, member in sorted(members.items())
-            if not is_junk(PurePath(name))
+            if not is_junk(name)
         ]
 
 
@@ -73,7 +73,7 @@ def folder_files(folder: Path) -> list[LocalFile]:
 def _walk(folder: str, prefix: str, ancestors: tuple[Path, ...]) -> Iterator[LocalFile]:
     with os.scandir(folder) as entries:
         for entry in entries:
-            if is_junk(PurePath(entry.name)):
+            if is_junk(entry.name):
                 continue
             # Protobuf refuses names that are not valid Unicode.
             path = prefix + entry.name.encode(errors="replace").decode().replace("\\", "/")

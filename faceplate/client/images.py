@@ -87,7 +87,6 @@ class ImageVerbs(DetectingVerbs):
         if draft and background:
             raise InvalidInput("Photos are either drafted or backgrounds. Give one of the two.")
         self.start("labeler")  # It loads while the imports below do.
-        from faceplate.client.drafts import with_drafts
         from faceplate.client.sources import gather
 
         request = pb.ImportPhotosRequest(name=name, background=background, draft=draft)
@@ -96,7 +95,11 @@ class ImageVerbs(DetectingVerbs):
             request.renames[old] = new if equals else old
             request.only_renamed |= not equals
         with gather(Path(path), [old for old, new in request.renames.items() if new]) as gathered:
-            found = with_drafts(self, gathered, on_progress) if draft else gathered
+            found = gathered
+            if draft:
+                from faceplate.client.drafts import with_drafts
+
+                found = with_drafts(self, gathered, on_progress)
             request.format = _label_format(format) if format and not draft else found.format
             request.notes.extend(found.notes)
             request.upload = upload(self, "labeler", name, [*found.labels, *found.photos], on_progress)

@@ -11,7 +11,8 @@ from faceplate.client.results import Result
 from faceplate.client.streaming import FrameStream
 from faceplate.errors import InvalidInput, OverLimit
 from faceplate.inference.search import STREAM_SIZE
-from faceplate.media.photos import PHOTO_SUFFIXES, check_photo_bytes, encode_jpeg
+from faceplate.media.names import PHOTO_SUFFIXES
+from faceplate.media.photos import check_photo_bytes, encode_jpeg
 from faceplate.parallel import map_ahead
 from faceplate.settings import Settings
 from faceplate.v1 import detector_pb2 as pb

@@ -13,7 +13,7 @@ from faceplate.errors import InvalidInput
 from faceplate.media.names import PhotoIndex, suffix_of
 from faceplate.settings import MIB
 
-_CLASS_ID = r"/[mg]/\w+"
+_CLASS_ID = r"/[mgMG]/\w+"
 
 
 class Cut(NamedTuple):
@@ -22,7 +22,7 @@ class Cut(NamedTuple):
 
 
 def is_class_table(file: LocalFile) -> bool:
-    return suffix_of(file.path) == ".csv" and bool(re.search(rf'(?m)^[ "]*{_CLASS_ID}[ "]*[,;\t]', _head(file)))
+    return suffix_of(file.path) == ".csv" and bool(re.search(_CLASS_ID, head := _head(file))) and not _header(head)
 
 
 def cut_down(tables: list[LocalFile], photos: list[LocalFile], classes: list[str], notes: list[str]) -> Cut | None:
@@ -64,18 +64,28 @@ def _head(file: LocalFile) -> str:
 def _header(head: str) -> tuple[str, list[str]] | None:
     """Return a box table's separator and columns."""
     for line in head.lower().splitlines():
-        columns = [column.strip(' "') for column in re.split("[,;\t]", line)]
+        columns = [re.sub(r"[\W_]", "", column) for column in re.split("[,;\t]", line)]
         if {"imageid", "labelname", "xmin"} <= set(columns):
             return max(",;\t", key=line.count), columns
     return None
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
 
 
 def _class_names(tables: list[LocalFile], classes: list[str]) -> dict[str, str]:
     """Return the names of the classes wanted, by their ids."""
     if not classes:
         raise InvalidInput('Open Images has 600 classes. Choose yours, as in --class "Power plugs and sockets=socket".')
-    text = "\n".join(table.read().decode("utf-8-sig", "replace") for table in tables)
-    rows = re.findall(rf'(?m)^[ "]*({_CLASS_ID})[ "]*[,;\t][ "]*(.*?)[\s",;]*$', text)
+    lines = [line for table in tables for line in table.read().decode("utf-8-sig", "replace").splitlines()]
+    rows = [
+        (key[0].lower(), name)
+        for line in lines
+        if (key := re.search(_CLASS_ID, line))
+        for name in _cells(line, max(",;\t", key=line.count))
+        if name and name != key[0]
+    ]
     wanted = {class_key(name): name for name in classes}
     names = {key: wanted[class_key(name)] for key, name in rows if class_key(name) in wanted}
     names |= {name: name for name in classes if re.fullmatch(_CLASS_ID, name)}
@@ -105,7 +115,9 @@ def _rows(table: LocalFile, names: dict[str, str]) -> Iterator[list[str]]:
                 start, end = block.rfind(b"\n", 0, match.start()) + 1, block.find(b"\n", match.end())
                 line, counted = line + block.count(b"\n", counted, start), start
                 text = block[start : end if end > 0 else None].decode(errors="replace")
-                cells = [cell.strip() for cell in next(csv.reader([text], delimiter=separator, skipinitialspace=True))]
+                if text.count('"') % 2:
+                    raise InvalidInput(f"{table.path} line {line}: a quoted cell runs over the end of a line.")
+                cells = _cells(text, separator)
                 if not names.keys().isdisjoint(cells):
                     yield [str(line), *(names.get(cell, cell) for cell in cells)]
             line += block.count(b"\n", counted)

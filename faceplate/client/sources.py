@@ -1,5 +1,6 @@
 """Gathers what an import needs from the user's disk: label files, and the photos that they refer to."""
 
+import codecs
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -103,7 +104,7 @@ class _Task(msgspec.Struct):
 def _photo_names(path: Path) -> list[str]:
     """A file that cannot be read names none, and the labeler says what is wrong with it."""
     with suppress(ValueError, msgspec.DecodeError):
-        document = msgspec.json.decode(path.read_text("utf-8-sig"), type=_Coco | list[_Task])
+        document = msgspec.json.decode(path.read_bytes().removeprefix(codecs.BOM_UTF8), type=_Coco | list[_Task])
         if isinstance(document, _Coco):
             return [image.file_name for image in document.images]
         return [value for task in document for value in task.data.values() if isinstance(value, str)]

@@ -1,4 +1,4 @@
-"""Finds the photo that a label file means, whatever machine the label file was written on."""
+"""Tells photos by their names, and finds the one that a label file from any machine means."""
 
 import posixpath
 import re
@@ -6,11 +6,18 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
-from faceplate.media.photos import PHOTO_SUFFIXES
+PHOTO_SUFFIXES = {".jpg", ".jpeg", ".jfif", ".mpo", ".png", ".webp", ".heic", ".heif", ".tif", ".tiff", ".bmp"}
+# Past this many photos of one name, ranking them all for each label would take quadratic time.
+_FEW = 8
+
+
+def is_junk(path: str) -> bool:
+    """Tell what operating systems leave beside photos, given a path within the user's folder."""
+    return any(part.startswith(".") or part.lower() in ("__macosx", "thumbs.db") for part in path.split("/"))
 
 
 def suffix_of(path: str) -> str:
-    return posixpath.splitext(path)[1].lower()
+    return path[path.rfind(".") :].lower() if "." in path else ""
 
 
 def is_photo(path: str) -> bool:
@@ -25,13 +32,9 @@ def folded(name: str) -> str:
 class PhotoIndex:
     def __init__(self, paths: Iterable[str]) -> None:
         """Photos are known by their place among these paths."""
-        self._by_path: dict[str, int] = {}
-        self._by_stem: dict[str, tuple[str, ...]] = {}
-        for index, path in enumerate(paths):
-            if is_photo(path):
-                stem = stem_of(path)
-                self._by_path[path] = index
-                self._by_stem[stem] = (*self._by_stem.get(stem, ()), path)
+        self._by_path = {path: index for index, path in enumerate(paths) if is_photo(path)}
+        # By how many folders are kept before the stem. Each is made when it is first needed.
+        self._by_ending: dict[int, dict[str, list[str]]] = {}
 
     def find(self, name: str, label_file: str) -> list[int]:
         """Return the photo that fits best, or all that fit equally well."""
@@ -42,24 +45,38 @@ class PhotoIndex:
             if path in self._by_path:
                 return [self._by_path[path]]
         paths = self._with_stem(name)
+        for folders in range(1, name.count("/") + 1):
+            if len(paths) > _FEW:
+                paths = self._endings(folders).get(_ending(name, folders), paths)
         if len(paths) > 1:
             fits = {path: _fit(path, name, label_file) for path in paths}
             best = max(fits.values())
-            paths = tuple(path for path in paths if fits[path] == best)
+            paths = [path for path in paths if fits[path] == best]
         return [self._by_path[path] for path in paths]
 
     def has_stem(self, name: str) -> bool:
-        return bool(self._with_stem(name))
+        return name in self._by_path or bool(self._with_stem(name))
 
-    def _with_stem(self, name: str) -> tuple[str, ...]:
-        stem = stem_of(name)
+    def _with_stem(self, name: str) -> list[str]:
+        stem, by_stem = stem_of(name), self._endings(0)
         # Label Studio puts eight hex digits before the name of an uploaded photo.
-        return self._by_stem.get(stem) or self._by_stem.get(re.sub("^[0-9a-f]{8}(-|__)", "", unquote(stem)), ())
+        return by_stem.get(stem) or by_stem.get(re.sub("^[0-9a-f]{8}(-|__)", "", unquote(stem)), [])
+
+    def _endings(self, folders: int) -> dict[str, list[str]]:
+        if folders not in self._by_ending:
+            self._by_ending[folders] = {}
+            for path in self._by_path:
+                self._by_ending[folders].setdefault(_ending(path, folders), []).append(path)
+        return self._by_ending[folders]
 
 
 def stem_of(path: str) -> str:
     name = folded(path.rpartition("/")[2])
     return name.rpartition(".")[0] if is_photo(name) else name
+
+
+def _ending(path: str, folders: int) -> str:
+    return "/".join([*folded(path).split("/")[-1 - folders : -1], stem_of(path)])
 
 
 def _fit(path: str, name: str, label_file: str) -> tuple[int, int, bool, bool]:

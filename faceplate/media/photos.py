@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import PurePath
 
 import cv2
 import numpy as np
@@ -20,19 +19,6 @@ pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Our own limit is checked before any pixel is decoded.
 
 Rgb = NDArray[np.uint8]
-PHOTO_SUFFIXES = {
-    ".jpg",
-    ".jpeg",
-    ".jfif",
-    ".mpo",
-    ".png",
-    ".webp",
-    ".heic",
-    ".heif",
-    ".tif",
-    ".tiff",
-    ".bmp",
-}
 _FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "TIFF", "BMP")
 # By EXIF orientation: whether to mirror left to right, then how many quarter turns clockwise.
 _TO_UPRIGHT = {
@@ -60,11 +46,6 @@ class Photo:
             return self
         size = (self.height, self.width) if quarters_clockwise % 2 else (self.width, self.height)
         return Photo(np.asarray(cv2.rotate(self.pixels, _TURNS[quarters_clockwise]), np.uint8), *size)
-
-
-def is_junk(path: PurePath) -> bool:
-    """Tell what operating systems leave beside photos, given a path within the user's folder."""
-    return any(part.startswith(".") or part.lower() in ("__macosx", "thumbs.db") for part in path.parts)
 
 
 def check_photo_bytes(size: int, limits: Settings) -> None:

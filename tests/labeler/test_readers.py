@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from faceplate.errors import InvalidInput
+from faceplate.media.names import PhotoIndex
 from faceplate.v1 import labeler_pb2 as pb
 from tests.labeler.sources import boxes_by_stem, boxes_of, coco, encoded, photo, scene, voc
 
@@ -76,7 +77,7 @@ SOURCES = {
     "junk beside": darknet(YOLO)
     | dict.fromkeys([".DS_Store", "Thumbs.db", "._a.jpg", "__MACOSX/a.jpg", "._a.txt"], b"\0\5"),
     "coco": {"images/a.jpg": PHOTO, "annotations.json": COCO},
-    "coco ids from 0": {"a.jpg": PHOTO, "x.json": with_ids(0, 1)},
+    "coco ids from 0": {"a.jpg": PHOTO, "x.json": with_ids(0, 1.0)},
     "coco ids with gaps": {"a.jpg": PHOTO, "x.json": with_ids(90, "7")},
     "coco from windows": {
         f"{DECOMPOSED}.JPG": PHOTO,
@@ -136,6 +137,7 @@ FAULTS = {
     "a.txt line 1: is not UTF-8": darknet(YOLO.encode("utf-16")),
     "a.txt: no classes.txt": {"a.jpg": PHOTO, "a.txt": YOLO},
     "b.txt: these are labels, but their photo is missing": darknet(YOLO) | {"b.txt": YOLO},
+    "in another split": {"images/val/a.jpg": PHOTO, "labels/train/a.txt": YOLO, "classes.txt": NAMES},
     "obj.names: its classes are not those of classes.txt": darknet(YOLO) | {"obj.names": "switch\nsocket"},
     "data.yaml line 2: this is not valid YAML": darknet(YOLO) | {"data.yaml": "names: [a\nnc: ]: 1"},
     "a.jpg: The photo is damaged": darknet(YOLO) | {"a.jpg": PHOTO[:-900]},
@@ -251,6 +253,12 @@ def test_a_sources_own_splits_are_kept(client, imported, kind):
     assert [sample.split for sample in samples] == [pb.SPLIT_TRAIN, pb.SPLIT_VAL, pb.SPLIT_TEST]
     marks = ("train", "val", "test") if kind == "coco" else ("a.jpg", "b.jpg", "c.jpg")
     assert all(mark in sample.source for mark, sample in zip(marks, samples, strict=True))
+
+
+def test_a_photo_is_found_among_many_of_its_name():
+    index = PhotoIndex([f"site {site}/room {room}/Frame.PNG" for site in range(20) for room in range(20)])
+    assert index.find("D:\\Survey\\Site 3\\Room 7\\frame.jpg", "labels.json") == [3 * 20 + 7]
+    assert len(index.find("room 7/frame.png", "labels.json")) == 20
 
 
 def test_a_class_named_like_a_yaml_word_keeps_its_name(imported):

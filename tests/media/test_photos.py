@@ -1,5 +1,4 @@
 import io
-from pathlib import PurePath
 
 import numpy as np
 import pillow_heif
@@ -7,8 +6,8 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from faceplate.errors import InvalidInput, OverLimit
-from faceplate.media.names import is_photo
-from faceplate.media.photos import decode_photo, is_junk
+from faceplate.media.names import is_junk, is_photo
+from faceplate.media.photos import decode_photo
 from faceplate.settings import Settings
 from tests.labeler.sources import encoded, scene
 
@@ -85,4 +84,4 @@ def test_limits_are_checked_before_any_pixel_is_decoded():
 
 def test_capitals_are_photos_and_what_systems_leave_beside_them_is_not():
     names = ["IMG.JPG", "a/b.HEIC", ".DS_Store", "Thumbs.db", "__MACOSX/a.jpg", "a/._b.jpg", "notes.txt"]
-    assert [name for name in names if is_photo(name) and not is_junk(PurePath(name))] == names[:2]
+    assert [name for name in names if is_photo(name) and not is_junk(name)] == names[:2]

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceplate.errors import InvalidInput, OverLimit
-from faceplate.media.photos import PHOTO_SUFFIXES, decode_photo, resize
+from faceplate.media.names import PHOTO_SUFFIXES
+from faceplate.media.photos import decode_photo, resize
 from faceplate.parallel import map_ahead
 from faceplate.settings import GIB, Settings
 from faceplate_renderer.dice import Dice

@@ -93,8 +93,10 @@ class _Import:
             return photos
         if not any(map(is_photo, source.paths)):
             raise InvalidInput("There is no JPEG, PNG, HEIC, WebP, TIFF or BMP photo here.")
+        others = [path for path in source.paths if not is_photo(path)]
         raise InvalidInput(
-            "These photos have no YOLO, COCO, Pascal VOC, Open Images or Label Studio labels. "
+            "These photos have no YOLO, COCO, Pascal VOC, Open Images or Label Studio labels"
+            f"{f' (none were found in {others[0]})' if others else ''}. "
             "Add --draft to have the served model draft their boxes, or --background if they show no fixture."
         )
 

@@ -1,6 +1,8 @@
 """COCO's JSON: https://cocodataset.org/#format-data."""
 
 import posixpath
+from array import array
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,8 +11,9 @@ import msgspec
 from faceplate.exports.layout import YOLO_EXTRAS
 from faceplate_labeler.readers.documents import Document
 from faceplate_labeler.readers.source import Labels, Region, Source, split_of_file, split_of_folder
+from faceplate_labeler.spool import Spool, open_spool
 
-Id = int | str
+Id = int | float | str
 
 
 class _File(msgspec.Struct):
@@ -47,34 +50,36 @@ class _Annotation(msgspec.Struct):
 
 
 def label_files(source: Source) -> list[int]:
-    return [
-        index
-        for index, path in source.files(".json")
-        if posixpath.basename(path) != YOLO_EXTRAS
-        and source.head(index).lstrip("\ufffd \t\r\n").startswith("{")
-        and b'"file_name"' in (data := source.upload.read(index).replace(b"\0", b""))
-        and b'"caption"' not in data
-    ]
+    files = [index for index, path in source.files(".json") if posixpath.basename(path) != YOLO_EXTRAS]
+    return [index for index in files if _holds_boxes(source.upload.read(index).replace(b"\0", b""))]
+
+
+def _holds_boxes(data: bytes) -> bool:
+    """Go by keys, so that a file that does not parse is still known, and its fault named."""
+    is_captions = b'"caption"' in data and b'"category_id"' not in data
+    return b'"images"' in data and b'"file_name"' in data and not is_captions
 
 
 def read(source: Source, files: list[int]) -> Iterator[Labels]:
     for index in files:
-        yield from read_file(source, index)
+        with open_spool() as spool:
+            yield from _read_file(source, index, spool)
 
 
-def read_file(source: Source, index: int) -> Iterator[Labels]:
+def _read_file(source: Source, index: int, spool: Spool) -> Iterator[Labels]:
     document = Document(source, index)
     file = document.decode(_File)
     if file is None:
         return
     categories: dict[str, _Category] = {}
     for where, category in document.entries("categories", file.categories, _Category):
-        if categories.setdefault(str(category.id), category).name != category.name:
-            source.fault(where, f"the id {category.id} is also that of {categories[str(category.id)].name}.")
+        if categories.setdefault(_key(category.id), category).name != category.name:
+            source.fault(where, f"the id {category.id} is also that of {categories[_key(category.id)].name}.")
     images = _images(source, document, file)
-    used = set()
+    # An image's annotations may be anywhere in the file, so they wait on disk, and each image keeps their numbers.
+    used, numbers = set(), defaultdict[int, "array[int]"](lambda: array("I"))
     for where, annotation in document.entries("annotations", file.annotations, _Annotation):
-        image_id, category_id = str(annotation.image_id), str(annotation.category_id)
+        image_id, category_id = _key(annotation.image_id), _key(annotation.category_id)
         if image_id not in images:
             source.fault(where, f"no image has the id {image_id}.")
         elif category_id not in categories:
@@ -82,7 +87,8 @@ def read_file(source: Source, index: int) -> Iterator[Labels]:
         elif (region := _region(annotation, str(categories[category_id].name), where)) is None:
             source.fault(where, "it needs a bbox of four numbers, or a polygon.")
         elif labels := images[image_id]:
-            labels.regions.append(region)
+            numbers[labels.photo].append(len(spool))
+            spool.append(msgspec.msgpack.encode(region))
             used.add(category_id)
     # Roboflow lists the project as a category, with the real ones under it.
     parents = {category.supercategory for category in categories.values() if category.supercategory != category.name}
@@ -92,19 +98,24 @@ def read_file(source: Source, index: int) -> Iterator[Labels]:
     source.classes.update(dict.fromkeys(classes))
     for labels in filter(None, images.values()):
         labels.classes = classes or None if labels.classes is None else labels.classes
-        yield labels
+        regions = [msgspec.msgpack.decode(spool[number], type=Region) for number in numbers.pop(labels.photo, ())]
+        yield msgspec.structs.replace(labels, regions=regions)
+
+
+def _key(identifier: Id) -> str:
+    return str(identifier).removesuffix(".0")
 
 
 def _images(source: Source, document: Document, file: _File) -> dict[str, Labels | None]:
     images: dict[str, Labels | None] = {}
     file_split = split_of_file(document.path)
     for where, image in document.entries("images", file.images, _Image):
-        if str(image.id) in images:
+        if _key(image.id) in images:
             source.fault(where, f"another image has the id {image.id} too.")
         photo = source.photo(image.file_name, document.path, where)
-        images[str(image.id)] = None
+        images[_key(image.id)] = None
         if photo is not None:
-            images[str(image.id)] = Labels(
+            images[_key(image.id)] = Labels(
                 photo,
                 where,
                 split=file_split or split_of_folder(source.paths[photo]),

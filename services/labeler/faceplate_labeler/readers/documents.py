@@ -15,8 +15,7 @@ class Document:
     def __init__(self, source: Source, index: int) -> None:
         self.path = source.paths[index]
         self._source = source
-        text = source.text(index)
-        self._data = None if text is None else text.encode()
+        self._data = source.utf8(index)
 
     def decode(self, kind: type[T]) -> T | None:
         if self._data is None:

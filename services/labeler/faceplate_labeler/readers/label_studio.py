@@ -1,6 +1,7 @@
 """Label Studio's JSON export: https://labelstud.io/guide/task_format."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import msgspec
@@ -8,6 +9,8 @@ import msgspec
 from faceplate.media.names import is_photo
 from faceplate_labeler.readers.documents import Document
 from faceplate_labeler.readers.source import Labels, Region, Source
+
+_KEYS = {b"data", b"annotations", b"result"}
 
 
 class _Value(msgspec.Struct):
@@ -46,7 +49,7 @@ def label_files(source: Source) -> list[int]:
     return [
         index
         for index, _ in source.files(".json")
-        if source.head(index).lstrip().startswith("[") and b'"annotations"' in source.upload.read(index)
+        if set(re.findall(rb'"(data|annotations|result)"\s*:', source.upload.read(index))) >= _KEYS
     ]
 
 

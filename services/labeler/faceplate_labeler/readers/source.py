@@ -1,5 +1,6 @@
 """What every reader works on, and what it gives."""
 
+import codecs
 import posixpath
 import re
 from collections import Counter
@@ -83,15 +84,21 @@ class Source:
         return self.upload.read(index, 4096).decode("utf-8-sig", "replace").replace("\0", "")
 
     def text(self, index: int) -> str | None:
+        data = self.utf8(index)
+        return None if data is None else data.decode()
+
+    def utf8(self, index: int) -> bytes | None:
         if self.upload.size(index) > MAX_LABEL_FILE_BYTES:
             self.fault(self.paths[index], "is over the limit of 2 GiB for a label file. Split it.")
             return None
+        data = self.upload.read(index).removeprefix(codecs.BOM_UTF8)
         try:
-            return self.upload.read(index).decode("utf-8-sig")
+            data.decode()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             self.fault(f"{self.paths[index]} line {line}", "is not UTF-8 text. Save the file as UTF-8.")
             return None
+        return data
 
     def photo(self, name: str, label_file: str, where: str) -> int | None:
         """Find the photo that a label file names."""

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 from faceplate.exports.layout import YOLO_EXTRAS
 from faceplate.media.names import is_photo
+from faceplate.v1.labeler_pb2 import SPLIT_UNSPECIFIED
 from faceplate_labeler.readers import coco
-from faceplate_labeler.readers.source import Labels, Region, Source
+from faceplate_labeler.readers.source import Labels, Region, Source, split_of_folder
 from faceplate_labeler.readers.yolo_layout import Layout, is_names_file
 
 # Boxes may stick out of the picture a little. Past this, the numbers are not shares of it.
@@ -29,14 +30,17 @@ def read(source: Source, files: list[int]) -> Iterator[Labels]:
         labels.photo: labels
         for index, path in source.files(".json")
         if posixpath.basename(path) == YOLO_EXTRAS
-        for labels in coco.read_file(source, index)
+        for labels in coco.read(source, [index])
     }
     for index in files:
         path = source.paths[index]
         names = layout.names_for(path)
         regions = list(_regions(source, index, names)) if names else []
         photo = source.photo(_photo_name(path), path, path)
-        if photo is not None:
+        splits = {split_of_folder(each) for each in (path, path if photo is None else source.paths[photo])}
+        if len(splits - {SPLIT_UNSPECIFIED}) > 1:
+            source.fault(path, "its photo is missing, and the one of that name is in another split.")
+        elif photo is not None:
             labels = extras.pop(photo, None) or Labels(photo, path, classes=list(names.values()))
             labels.where, labels.regions, labels.split = path, regions + labels.regions, layout.split_of(photo)
             yield labels

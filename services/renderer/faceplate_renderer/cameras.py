@@ -26,7 +26,7 @@ class Photographer:
         self._times_seen: Counter[int] = Counter()
 
     def next_camera(self, dice: Dice) -> Camera | None:
-        empty = dice.chance(self._recipe.empty_share) or not self._fixtures
+        empty = dice.chance(self._recipe.empty_share)
         band = dice.weighted(reweighted(DISTANCES, self._recipe.distances))
         wanted = 1 if empty or band == "close" else 3
         candidates: list[tuple[Camera, list[int]]] = []

@@ -12,7 +12,7 @@ from faceplate_renderer.recipe import LIGHTS, Recipe, reweighted
 from faceplate_renderer.rooms.settings import SETTINGS, build_room
 from faceplate_renderer.scene import Scene
 
-_ROOM_ATTEMPTS = 20
+_ROOM_ATTEMPTS = 30
 
 
 def plan_scene(recipe: Recipe, seed: int, number: int, library: Library | None = None) -> Scene:
@@ -20,7 +20,9 @@ def plan_scene(recipe: Recipe, seed: int, number: int, library: Library | None =
     for _ in range(_ROOM_ATTEMPTS):
         if scene := _try_room(recipe, library or Library(), dice):
             return scene
-    raise InvalidInput("No camera finds the views that the recipe asks for. Lower empty_share or fixtures_per_room.")
+    raise InvalidInput(
+        "The recipe's rooms give no views of its classes. Allow more rooms or distances, or lower empty_share."
+    )
 
 
 def _try_room(recipe: Recipe, library: Library, dice: Dice) -> Scene | None:
@@ -30,7 +32,7 @@ def _try_room(recipe: Recipe, library: Library, dice: Dice) -> Scene | None:
     classes = recipe.class_shares()
     fixtures = [thing for thing in room.things if thing.label in classes]
     lookalikes = [thing for thing in room.things if thing.label not in classes]
-    if not room.things:
+    if not fixtures:
         return None
     unlabelled = [*room.parts, *(part for thing in lookalikes for part in thing.parts)]
     photographer = Photographer(Caster([unlabelled, *(each.parts for each in fixtures)]), fixtures, lookalikes, recipe)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
+from faceplate.classes import class_key
 from faceplate.errors import InvalidInput
 from faceplate_renderer.catalogue import CLASS_SHARES, LOOKALIKES, STYLES
 from faceplate_renderer.catalogue.style import COLOURS, ORIENTATIONS
@@ -79,8 +80,8 @@ class Recipe(BaseModel):
 
     def only(self, classes: Collection[str]) -> "Recipe":
         """Return this recipe narrowed to some classes."""
-        weights = _named("--class", dict.fromkeys(classes, 1.0), _CHOICES["classes"])
-        kept = {label: self.classes.get(label) or 1.0 for label in weights}
+        labels = _named("The class", dict.fromkeys(map(class_key, classes)), _CHOICES["classes"])
+        kept = {label: self.classes.get(label) or 1.0 for label in labels}
         return _checked(self.model_copy(update={"classes": kept | {OTHERS: 0.0}}))
 
 
@@ -95,22 +96,24 @@ def parse_recipe(text: str) -> Recipe:
         table = tomllib.loads(text.removeprefix("\ufeff"))
     except tomllib.TOMLDecodeError as error:
         raise InvalidInput(f"The recipe is not valid TOML: {error}.") from None
+    table = _named("Recipe key", table, Recipe.model_fields)
+    for key, choices in _CHOICES.items():
+        if isinstance(table.get(key), dict):
+            table[key] = _named(f"Recipe key {key}:", table[key], [*choices, OTHERS])
     try:
-        recipe = Recipe.model_validate(_named("Recipe key", table, Recipe.model_fields))
+        return _checked(Recipe.model_validate(table))
     except ValidationError as error:
         faults = [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors()]
         raise InvalidInput(f"Recipe key {'; '.join(faults)}.") from None
-    tables = {
-        key: _named(f"Recipe key {key}:", getattr(recipe, key), [*choices, OTHERS]) for key, choices in _CHOICES.items()
-    }
-    return _checked(recipe.model_copy(update=tables))
 
 
 def _named(where: str, table: Mapping[str, Any], choices: Collection[str]) -> dict[str, Any]:
     """Return a table with its keys spelt our way and sorted, or refuse one that is none of the choices."""
     known: dict[str, Any] = {}
     for written, value in table.items():
-        name = written.strip().lower().replace("-", "_").replace(" ", "_").replace("color", "colour")
+        name = class_key(written).replace("color", "colour").replace("gray", "grey")
+        if name not in choices and name in Recipe.model_fields:
+            raise InvalidInput(f"{where} {written!r} belongs above the first table.")
         if name not in choices:
             close = difflib.get_close_matches(name, choices, 1)
             hint = f"Did you mean {close[0]}?" if close else f"Choose from {', '.join(choices)}."
@@ -123,7 +126,7 @@ def _named(where: str, table: Mapping[str, Any], choices: Collection[str]) -> di
 
 def _checked(recipe: Recipe) -> Recipe:
     """Refuse weights that leave nothing to choose."""
-    for key in ("colours", "orientations", "distances", "lights"):
+    for key in ("styles", "colours", "orientations", "distances", "lights"):
         if not reweighted(dict.fromkeys(_CHOICES[key], 1), getattr(recipe, key)):
             raise InvalidInput(f"Recipe key {key}: every weight is 0. Raise one.")
     for key, shares in (("classes", recipe.class_shares()), ("rooms", recipe.setting_shares())):

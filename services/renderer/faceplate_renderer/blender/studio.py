@@ -1,6 +1,7 @@
 """Sets a scene up in Blender and renders views of it."""
 
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,15 @@ from faceplate_renderer.developing import Region
 from faceplate_renderer.scene import Floats, Light, Scene, View, turn
 
 Radiance = NDArray[np.float32]
+# Blender's name for each kind of light, and for its size.
+_LIGHT_TYPES = {"bulb": ("POINT", "shadow_soft_size"), "panel": ("AREA", "size"), "sun": ("SUN", "angle")}
 
 
 class Studio:
     def __init__(self, scratch: Path, gpu_backend: str = "") -> None:
         bpy.ops.wm.read_factory_settings(use_empty=True)
         self._scene = scene = bpy.context.scene
-        self._lights: list[Any] = []
+        self._lamps: list[Any] = []
         render, cycles = scene.render, scene.cycles
         render.threads_mode, render.threads = "FIXED", 1
         render.use_border = render.use_crop_to_border = True
@@ -42,9 +45,12 @@ class Studio:
         data, render = bpy.data, self._scene.render
         # Switching this off drops what the engine kept. Otherwise it takes new images for old ones at the same address.
         render.use_persistent_data = False
-        data.batch_remove([*data.objects, *data.meshes, *data.materials, *data.images, *data.worlds, *data.cameras])
+        for blocks in (data.objects, data.meshes, data.materials, data.images, data.worlds, data.cameras, data.lights):
+            data.batch_remove(list(blocks))
         render.use_persistent_data = True
-        self._lights = []
+        # The views share lamps: the order of new ones, and so a frame's noise, would depend on the frames before.
+        most = max(len(view.lights) for view in scene.views)
+        self._lamps = [self._link(data.lights.new("lamp", "POINT")) for _ in range(most)]
         render.engine = {"cycles": "CYCLES", "eevee": "BLENDER_EEVEE"}[engine]
         surroundings = None if scene.surroundings is None else new_image(scene.surroundings)
         self._link(new_mesh(scene.parts, surroundings))
@@ -58,8 +64,8 @@ class Studio:
         lens = self._scene.camera.data
         lens.sensor_fit, lens.clip_start = "HORIZONTAL", 0.01
         lens.lens = lens.sensor_width * camera.focal_px / camera.width
-        bpy.data.batch_remove([*self._lights, *bpy.data.lights])
-        self._lights = [self._add_light(light) for light in view.lights]
+        for lamp, light in zip_longest(self._lamps, view.lights):
+            _set_light(lamp, light)
 
     def expose(self, region: Region, samples: int) -> Radiance:
         """Render part of the view, in linear RGB."""
@@ -92,14 +98,15 @@ class Studio:
         self._scene.collection.objects.link(thing)
         return thing
 
-    def _add_light(self, light: Light) -> Any:
-        data = bpy.data.lights.new(light.kind, {"bulb": "POINT", "panel": "AREA", "sun": "SUN"}[light.kind])
-        data.color, data.energy = light.colour, light.watts
-        setattr(data, {"bulb": "shadow_soft_size", "panel": "size", "sun": "angle"}[light.kind], light.size_m)
-        lamp = self._link(data)
+
+def _set_light(lamp: Any, light: Light | None) -> None:
+    lamp.data.energy = light.watts if light else 0
+    if light:
+        lamp.data.type, size = _LIGHT_TYPES[light.kind]
+        lamp.data.color = light.colour
+        setattr(lamp.data, size, light.size_m)
         lamp.matrix_world = _looking_along_z(light.pose)
         lamp.visible_camera = False
-        return lamp
 
 
 def _looking_along_z(pose: Floats) -> Any:

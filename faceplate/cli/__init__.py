@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from faceplate.cli import demo, detecting, images, items, outputs, serving, training
+from faceplate.cli import demo, detecting, images, items, outputs, serving, surveying, training
 from faceplate.errors import FaceplateError
 
 app = typer.Typer(
@@ -15,12 +15,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, detecting, images, training, outputs, items, serving):
+for module in (demo, detecting, surveying, images, training, outputs, items, serving):
     app.add_typer(module.app)
 
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its failures reach the user as our errors.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in the services.
     try:
         app(prog_name="faceplate")
     except FaceplateError as error:

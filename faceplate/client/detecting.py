@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from faceplate.client.connection import Connection
+from faceplate.client.register import Register
 from faceplate.client.results import Result
 from faceplate.client.streaming import FrameStream
 from faceplate.errors import InvalidInput
@@ -56,14 +57,16 @@ class DetectingVerbs(Connection):
         min_score: float | None = None,
         size: int = 0,
         keep: bool = False,
+        register: Register | None = None,
     ) -> Iterator[pb.DetectStreamResponse]:
         """Answer JPEGs, RGB arrays or frames as they come, numbered from 0. The newest wins, unless `keep` is set.
 
         If the detector goes away, the stream goes on with another replica, or with the same once it is back.
+        With a `register`, fixtures are tracked, and it is kept up to date.
         """
         options = pb.DetectOptions(model=model, min_score=min_score, size=size)
         self._detector()  # A camera's first frames would be dropped while it starts.
-        return FrameStream(map(_as_frame, frames), options, keep).responses(self._detector)
+        return FrameStream(map(_as_frame, frames), options, keep, register).responses(self._detector)
 
     def status(self) -> pb.GetStatusResponse:
         """Say which model the detector serves, and on which device."""

@@ -5,6 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 
+from faceplate.client.register import Register
 from faceplate.errors import Unavailable
 from faceplate.v1 import detector_pb2 as pb
 from faceplate.v1.detector_pb2_grpc import DetectorServiceStub
@@ -12,19 +13,25 @@ from faceplate.v1.detector_pb2_grpc import DetectorServiceStub
 RECONNECT_SECONDS = 30
 # How far a recording is read ahead of its answers.
 KEPT_IN_FLIGHT = 8
+# How many of a camera's frames are remembered until they are answered.
+LIVE_IN_FLIGHT = 6
 
 
 class FrameStream:
     """Iterating gives the responses. Frames are numbered from 0, in the order of `frames`."""
 
-    def __init__(self, frames: Iterable[pb.Frame], options: pb.DetectOptions, keep: bool) -> None:
+    def __init__(
+        self, frames: Iterable[pb.Frame], options: pb.DetectOptions, keep: bool, register: Register | None = None
+    ) -> None:
         self._frames = frames
         self._options = options
         self._keep = keep
+        self._register = register
+        self._last_tracked: pb.Frame | None = None
         self._changed = threading.Condition()
         # Frames to send on this call, and those sent on it that must be sent again if it fails.
         self._unsent: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else 1)
-        self._unanswered: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else 1)
+        self._unanswered: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else LIVE_IN_FLIGHT)
         self._call = 0
         self._exhausted = self._closed = False
         self._failure: Exception | None = None
@@ -36,10 +43,12 @@ class FrameStream:
             while True:
                 try:
                     for response in connect().DetectStream(self._requests(self._call)):
+                        if response.frame_id <= answered:  # The frame that a survey resumed from.
+                            continue
                         # Counted here, so that frames lost on our side or with a connection are included.
                         response.dropped = response.frame_id - answered - 1
                         answered, failing_since = response.frame_id, None
-                        self._acknowledge(answered)
+                        self._acknowledge(response)
                         yield response
                     break
                 except Unavailable:
@@ -76,6 +85,9 @@ class FrameStream:
             self._changed.notify_all()
 
     def _requests(self, call: int) -> Iterator[pb.DetectStreamRequest]:
+        if self._register is not None:
+            survey = self._register.survey(resuming=self._last_tracked is not None)
+            yield pb.DetectStreamRequest(survey=survey, frame=self._last_tracked, options=self._options, keep=True)
         while True:
             with self._changed:
                 self._changed.wait_for(lambda: self._unsent or self._exhausted or self._closed or self._call != call)
@@ -85,10 +97,14 @@ class FrameStream:
                 self._unanswered.append(request)
             yield request
 
-    def _acknowledge(self, frame_id: int) -> None:
+    def _acknowledge(self, response: pb.DetectStreamResponse) -> None:
         with self._changed:
-            while self._unanswered and self._unanswered[0].frame.id <= frame_id:
-                self._unanswered.popleft()
+            frame = None
+            while self._unanswered and self._unanswered[0].frame.id <= response.frame_id:
+                frame = self._unanswered.popleft().frame
+            if self._register is not None and response.HasField("survey"):
+                self._register.apply(response.survey)
+                self._last_tracked = frame
             if self._keep:
                 self._changed.notify_all()
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
+from faceplate.boxes import Floats, long_sides, to_box
 from faceplate.media.photos import Photo, Rgb, resize
 from faceplate.v1.detector_pb2 import Answer
 from faceplate.v1.shared_pb2 import Box
@@ -60,3 +61,13 @@ def draw_marks(photo: Photo, marks: Iterable[Mark], long_side: int | None = None
             canvas.rectangle((left, top, left + length, top + 7 * line), colour)
             canvas.text((left + line, top), text, "black", font)
     return np.asarray(image)
+
+
+def close_up(photo: Photo, box: Floats, colour: Colour, side: int) -> Rgb:
+    """Return a square of this many pixels round a marked box, with enough of its surroundings to find it by."""
+    height, width = photo.pixels.shape[:2]
+    box = box * (width / photo.width)
+    cut = int(min(max(4 * long_sides(box[None])[0], side / 2), width, height))
+    left, top = ((box[:2] + box[2:] - cut) / 2).clip(0, (width - cut, height - cut)).astype(int)
+    pixels = resize(photo.pixels[top : top + cut, left : left + cut], side, side)
+    return draw_marks(Photo(pixels, cut, cut), [Mark(to_box(box - (left, top, left, top)), "", colour)])

@@ -10,6 +10,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+from av.container import InputContainer
 from numpy.typing import NDArray
 
 from faceplate.errors import InvalidInput
@@ -43,21 +44,36 @@ class VideoFrame:
 
 
 def read_video(path: Path) -> Iterator[VideoFrame]:
+    with _opened(path) as container:
+        stream = container.streams.video[0]
+        stream.thread_type = "AUTO"
+        start, count, time = None, 0, 0.0
+        for count, frame in enumerate(container.decode(stream), 1):
+            start = frame.time if start is None else start
+            time = frame.time - start
+            yield VideoFrame(count - 1, time, frame)
+        # FFmpeg takes the end of a cut-off file for the end of the video.
+        promised = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
+        if not count or (count < stream.frames and time < promised - 1):
+            raise InvalidInput(f"The video is cut off after {time:.1f} seconds.")
+
+
+def video_seconds(path: Path) -> float:
+    with _opened(path) as container:
+        if container.duration:
+            return container.duration / av.time_base
+        # A browser's recorder writes no duration.
+        packets = container.demux(video=0)
+        return max((float(packet.pts * packet.time_base) for packet in packets if packet.pts), default=0)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[InputContainer]:
     try:
         with path.open("rb") as file, av.open(file, "r", container_options=_CONTAINERS) as container:
             if not container.streams.video:
                 raise InvalidInput("The file has no video track.")
-            stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
-            start, count, time = None, 0, 0.0
-            for count, frame in enumerate(container.decode(stream), 1):
-                start = frame.time if start is None else start
-                time = frame.time - start
-                yield VideoFrame(count - 1, time, frame)
-            # FFmpeg takes the end of a cut-off file for the end of the video.
-            promised = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
-            if not count or (count < stream.frames and time < promised - 1):
-                raise InvalidInput(f"The video is cut off after {time:.1f} seconds.")
+            yield container
     except av.FFmpegError as error:
         raise InvalidInput(f"This is not a readable MP4, MOV, WebM, MKV or AVI video ({error.strerror}).") from None
 

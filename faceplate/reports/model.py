@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from faceplate.boxes import long_sides, to_array, to_box
-from faceplate.media.drawing import Mark, class_colour, draw_marks
-from faceplate.media.photos import Photo, Rgb, decode_photo, resize
+from faceplate.boxes import to_array
+from faceplate.media.drawing import class_colour, close_up
+from faceplate.media.photos import decode_photo
 from faceplate.reports.page import chart_uri, new_chart, picture_uri, write_page
 from faceplate.reports.scores import score_rows, scored_on
 from faceplate.v1.trainer_pb2 import Evaluation, Mistake, Model
@@ -65,18 +65,8 @@ def _precision_chart(evaluation: Evaluation) -> str:
 
 
 def _mistakes(client: "Client", evaluation: Evaluation) -> list[tuple[Mistake, str]]:
-    return [
-        (mistake, picture_uri(_detail(decode_photo(client.picture(mistake.sample.image), 2048), mistake)))
-        for mistake in evaluation.mistakes
-    ]
+    def detail(mistake: Mistake) -> str:
+        photo = decode_photo(client.picture(mistake.sample.image), 2048)
+        return picture_uri(close_up(photo, to_array([mistake.box])[0], class_colour(mistake.label), DETAIL_SIDE))
 
-
-def _detail(photo: Photo, mistake: Mistake) -> Rgb:
-    """Cut a square round the box, with some of its surroundings."""
-    height, width = photo.pixels.shape[:2]
-    box = to_array([mistake.box]) * (width / photo.width)
-    side = int(min(max(3 * long_sides(box)[0], 96), width, height))
-    left, top = ((box[0, :2] + box[0, 2:] - side) / 2).clip(0, (width - side, height - side)).astype(int)
-    pixels = resize(photo.pixels[top : top + side, left : left + side], DETAIL_SIDE, DETAIL_SIDE)
-    mark = Mark(to_box(box[0] - (left, top, left, top)), "", class_colour(mistake.label))
-    return draw_marks(Photo(pixels, side, side), [mark])
+    return [(mistake, detail(mistake)) for mistake in evaluation.mistakes]

@@ -1,5 +1,6 @@
 """Runs one service until it is told to stop."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable
@@ -32,6 +33,8 @@ def serve(
 ) -> None:
     """Block until SIGTERM or SIGINT, or until the host's `stopping` is set."""
     configure_logs(settings.log_level, service)
+    # Our matrices are tiny. NumPy's threads would ignore a CPU quota, and stall for milliseconds on a busy machine.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     access = Access(settings, service)
     access.check_address(address)
     server = grpc.server(

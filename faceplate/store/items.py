@@ -64,12 +64,12 @@ class Items(Generic[RecordT]):
         """Write the manifest, after all the data. If a rival was first, return its record."""
         item = _claimed(self._store, name)
         item.finished, item.summary = True, summary
-        self._store.create(_manifest_key(name), encode_records(item, record))
+        self._store.create(manifest_key(name), encode_records(item, record))
         return self.get(name)
 
     def find(self, name: str) -> RecordT | None:
         """Return the record of a finished item of this kind."""
-        return find_record(self._store, _manifest_key(name), self._record_type)
+        return find_record(self._store, manifest_key(name), self._record_type)
 
     def get(self, name: str) -> RecordT:
         record = self.find(name)
@@ -89,7 +89,7 @@ def find_request(store: Store, name: str, request_type: type[RecordT]) -> Record
 
 
 def find_item(store: Store, name: str) -> Item | None:
-    finished = find_record(store, _manifest_key(name), Item)
+    finished = find_record(store, manifest_key(name), Item)
     return finished or find_record(store, _claim_key(name), Item)
 
 
@@ -112,7 +112,7 @@ def delete_item(store: Store, name: str) -> None:
     users = [item.name for item in list_items(store) if name in item.depends_on]
     if users:
         raise Refused(f"{name} is used by {', '.join(users)}. Delete that first.")
-    store.delete(_manifest_key(name))
+    store.delete(manifest_key(name))
     for bucket in reversed(BUCKETS):
         store.clear(f"{bucket}/{name}")
 
@@ -142,7 +142,7 @@ def _claim_key(name: str) -> str:
     return f"items/{check_name(name)}/claim.json"
 
 
-def _manifest_key(name: str) -> str:
+def manifest_key(name: str) -> str:
     return f"items/{check_name(name)}/manifest.json"
 
 

@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from faceplate.v1 import shared_pb2 as faceplate_dot_v1_dot_shared__pb2
+from faceplate.v1 import survey_pb2 as faceplate_dot_v1_dot_survey__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66\x61\x63\x65plate/v1/detector.proto\x12\x0c\x66\x61\x63\x65plate.v1\x1a\x19\x66\x61\x63\x65plate/v1/shared.proto\"R\n\rDetectOptions\x12\r\n\x05model\x18\x01 \x01(\t\x12\x16\n\tmin_score\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12\x0c\n\x04size\x18\x03 \x01(\rB\x0c\n\n_min_score\"\x8a\x01\n\x08RawImage\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.faceplate.v1.PixelFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x12\n\nrow_stride\x18\x05 \x01(\r\x12\x12\n\nfull_range\x18\x06 \x01(\x08\"v\n\x05\x46rame\x12\n\n\x02id\x18\x01 \x01(\r\x12\x11\n\x07\x65ncoded\x18\x02 \x01(\x0cH\x00\x12%\n\x03raw\x18\x03 \x01(\x0b\x32\x16.faceplate.v1.RawImageH\x00\x12\x10\n\x08rotation\x18\x04 \x01(\r\x12\x0c\n\x04time\x18\x05 \x01(\x01\x42\x07\n\x05image\"I\n\tDetection\x12\r\n\x05label\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x02\x12\x1e\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x11.faceplate.v1.Box\"?\n\x07Timings\x12\x0f\n\x07wait_ms\x18\x01 \x01(\x02\x12\x11\n\tdecode_ms\x18\x02 \x01(\x02\x12\x10\n\x08infer_ms\x18\x03 \x01(\x02\"\xb1\x01\n\x06\x41nswer\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12+\n\ndetections\x18\x03 \x03(\x0b\x32\x17.faceplate.v1.Detection\x12\r\n\x05model\x18\x04 \x01(\t\x12&\n\x07timings\x18\x05 \x01(\x0b\x32\x15.faceplate.v1.Timings\x12$\n\x06\x61\x64vice\x18\x06 \x03(\x0e\x32\x14.faceplate.v1.Advice\"L\n\rDetectRequest\x12\r\n\x05photo\x18\x01 \x01(\x0c\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.faceplate.v1.DetectOptions\"6\n\x0e\x44\x65tectResponse\x12$\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x14.faceplate.v1.Answer\"u\n\x13\x44\x65tectStreamRequest\x12\"\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x13.faceplate.v1.Frame\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.faceplate.v1.DetectOptions\x12\x0c\n\x04keep\x18\x03 \x01(\x08\"\x8a\x01\n\x14\x44\x65tectStreamResponse\x12\x10\n\x08\x66rame_id\x18\x01 \x01(\r\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12&\n\x06\x61nswer\x18\x03 \x01(\x0b\x32\x14.faceplate.v1.AnswerH\x00\x12\x0f\n\x05\x65rror\x18\x04 \x01(\tH\x00\x12\x0f\n\x07\x64ropped\x18\x05 \x01(\rB\x08\n\x06result\"\x12\n\x10GetStatusRequest\"\x7f\n\x11GetStatusResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x02 \x03(\t\x12\x10\n\x08provider\x18\x03 \x01(\t\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x0f\n\x07threads\x18\x05 \x01(\r\x12\x14\n\x0copen_streams\x18\x06 \x01(\r*\x86\x01\n\x0bPixelFormat\x12\x1c\n\x18PIXEL_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11PIXEL_FORMAT_NV21\x10\x01\x12\x15\n\x11PIXEL_FORMAT_NV12\x10\x02\x12\x15\n\x11PIXEL_FORMAT_BGRA\x10\x03\x12\x14\n\x10PIXEL_FORMAT_RGB\x10\x04*e\n\x06\x41\x64vice\x12\x16\n\x12\x41\x44VICE_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41\x44VICE_MOVE_CLOSER\x10\x01\x12\x15\n\x11\x41\x44VICE_HOLD_STILL\x10\x02\x12\x14\n\x10\x41\x44VICE_ADD_LIGHT\x10\x03\x32\xff\x01\n\x0f\x44\x65tectorService\x12\x43\n\x06\x44\x65tect\x12\x1b.faceplate.v1.DetectRequest\x1a\x1c.faceplate.v1.DetectResponse\x12Y\n\x0c\x44\x65tectStream\x12!.faceplate.v1.DetectStreamRequest\x1a\".faceplate.v1.DetectStreamResponse(\x01\x30\x01\x12L\n\tGetStatus\x12\x1e.faceplate.v1.GetStatusRequest\x1a\x1f.faceplate.v1.GetStatusResponseB\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66\x61\x63\x65plate/v1/detector.proto\x12\x0c\x66\x61\x63\x65plate.v1\x1a\x19\x66\x61\x63\x65plate/v1/shared.proto\x1a\x19\x66\x61\x63\x65plate/v1/survey.proto\"R\n\rDetectOptions\x12\r\n\x05model\x18\x01 \x01(\t\x12\x16\n\tmin_score\x18\x02 \x01(\x02H\x00\x88\x01\x01\x12\x0c\n\x04size\x18\x03 \x01(\rB\x0c\n\n_min_score\"\x8a\x01\n\x08RawImage\x12\x0c\n\x04\x64\x61ta\x18\x01 \x01(\x0c\x12)\n\x06\x66ormat\x18\x02 \x01(\x0e\x32\x19.faceplate.v1.PixelFormat\x12\r\n\x05width\x18\x03 \x01(\r\x12\x0e\n\x06height\x18\x04 \x01(\r\x12\x12\n\nrow_stride\x18\x05 \x01(\r\x12\x12\n\nfull_range\x18\x06 \x01(\x08\"\xbb\x01\n\x05\x46rame\x12\n\n\x02id\x18\x01 \x01(\r\x12\x11\n\x07\x65ncoded\x18\x02 \x01(\x0cH\x00\x12%\n\x03raw\x18\x03 \x01(\x0b\x32\x16.faceplate.v1.RawImageH\x00\x12\x10\n\x08rotation\x18\x04 \x01(\r\x12\x0c\n\x04time\x18\x05 \x01(\x01\x12\r\n\x05space\x18\x06 \x01(\t\x12 \n\x04pose\x18\x07 \x01(\x0b\x32\x12.faceplate.v1.Pose\x12\x12\n\ntrack_only\x18\x08 \x01(\x08\x42\x07\n\x05image\"]\n\tDetection\x12\r\n\x05label\x18\x01 \x01(\t\x12\r\n\x05score\x18\x02 \x01(\x02\x12\x1e\n\x03\x62ox\x18\x03 \x01(\x0b\x32\x11.faceplate.v1.Box\x12\x12\n\nfixture_id\x18\x04 \x01(\r\"?\n\x07Timings\x12\x0f\n\x07wait_ms\x18\x01 \x01(\x02\x12\x11\n\tdecode_ms\x18\x02 \x01(\x02\x12\x10\n\x08infer_ms\x18\x03 \x01(\x02\"\xb1\x01\n\x06\x41nswer\x12\r\n\x05width\x18\x01 \x01(\r\x12\x0e\n\x06height\x18\x02 \x01(\r\x12+\n\ndetections\x18\x03 \x03(\x0b\x32\x17.faceplate.v1.Detection\x12\r\n\x05model\x18\x04 \x01(\t\x12&\n\x07timings\x18\x05 \x01(\x0b\x32\x15.faceplate.v1.Timings\x12$\n\x06\x61\x64vice\x18\x06 \x03(\x0e\x32\x14.faceplate.v1.Advice\"L\n\rDetectRequest\x12\r\n\x05photo\x18\x01 \x01(\x0c\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.faceplate.v1.DetectOptions\"6\n\x0e\x44\x65tectResponse\x12$\n\x06\x61nswer\x18\x01 \x01(\x0b\x32\x14.faceplate.v1.Answer\"\x9b\x01\n\x13\x44\x65tectStreamRequest\x12\"\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x13.faceplate.v1.Frame\x12,\n\x07options\x18\x02 \x01(\x0b\x32\x1b.faceplate.v1.DetectOptions\x12\x0c\n\x04keep\x18\x03 \x01(\x08\x12$\n\x06survey\x18\x04 \x01(\x0b\x32\x14.faceplate.v1.Survey\"\xb6\x01\n\x14\x44\x65tectStreamResponse\x12\x10\n\x08\x66rame_id\x18\x01 \x01(\r\x12\x0c\n\x04time\x18\x02 \x01(\x01\x12&\n\x06\x61nswer\x18\x03 \x01(\x0b\x32\x14.faceplate.v1.AnswerH\x00\x12\x0f\n\x05\x65rror\x18\x04 \x01(\tH\x00\x12\x0f\n\x07\x64ropped\x18\x05 \x01(\r\x12*\n\x06survey\x18\x06 \x01(\x0b\x32\x1a.faceplate.v1.SurveyUpdateB\x08\n\x06result\"\x12\n\x10GetStatusRequest\"\x7f\n\x11GetStatusResponse\x12\r\n\x05model\x18\x01 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x02 \x03(\t\x12\x10\n\x08provider\x18\x03 \x01(\t\x12\x11\n\tprecision\x18\x04 \x01(\t\x12\x0f\n\x07threads\x18\x05 \x01(\r\x12\x14\n\x0copen_streams\x18\x06 \x01(\r*\x86\x01\n\x0bPixelFormat\x12\x1c\n\x18PIXEL_FORMAT_UNSPECIFIED\x10\x00\x12\x15\n\x11PIXEL_FORMAT_NV21\x10\x01\x12\x15\n\x11PIXEL_FORMAT_NV12\x10\x02\x12\x15\n\x11PIXEL_FORMAT_BGRA\x10\x03\x12\x14\n\x10PIXEL_FORMAT_RGB\x10\x04*e\n\x06\x41\x64vice\x12\x16\n\x12\x41\x44VICE_UNSPECIFIED\x10\x00\x12\x16\n\x12\x41\x44VICE_MOVE_CLOSER\x10\x01\x12\x15\n\x11\x41\x44VICE_HOLD_STILL\x10\x02\x12\x14\n\x10\x41\x44VICE_ADD_LIGHT\x10\x03\x32\xff\x01\n\x0f\x44\x65tectorService\x12\x43\n\x06\x44\x65tect\x12\x1b.faceplate.v1.DetectRequest\x1a\x1c.faceplate.v1.DetectResponse\x12Y\n\x0c\x44\x65tectStream\x12!.faceplate.v1.DetectStreamRequest\x1a\".faceplate.v1.DetectStreamResponse(\x01\x30\x01\x12L\n\tGetStatus\x12\x1e.faceplate.v1.GetStatusRequest\x1a\x1f.faceplate.v1.GetStatusResponseB\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,34 +34,34 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'faceplate.v1.detector_pb2',
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017io.faceplate.v1P\001\272\002\002FP'
-  _globals['_PIXELFORMAT']._serialized_start=1281
-  _globals['_PIXELFORMAT']._serialized_end=1415
-  _globals['_ADVICE']._serialized_start=1417
-  _globals['_ADVICE']._serialized_end=1518
-  _globals['_DETECTOPTIONS']._serialized_start=72
-  _globals['_DETECTOPTIONS']._serialized_end=154
-  _globals['_RAWIMAGE']._serialized_start=157
-  _globals['_RAWIMAGE']._serialized_end=295
-  _globals['_FRAME']._serialized_start=297
-  _globals['_FRAME']._serialized_end=415
-  _globals['_DETECTION']._serialized_start=417
-  _globals['_DETECTION']._serialized_end=490
-  _globals['_TIMINGS']._serialized_start=492
-  _globals['_TIMINGS']._serialized_end=555
-  _globals['_ANSWER']._serialized_start=558
-  _globals['_ANSWER']._serialized_end=735
-  _globals['_DETECTREQUEST']._serialized_start=737
-  _globals['_DETECTREQUEST']._serialized_end=813
-  _globals['_DETECTRESPONSE']._serialized_start=815
-  _globals['_DETECTRESPONSE']._serialized_end=869
-  _globals['_DETECTSTREAMREQUEST']._serialized_start=871
-  _globals['_DETECTSTREAMREQUEST']._serialized_end=988
-  _globals['_DETECTSTREAMRESPONSE']._serialized_start=991
-  _globals['_DETECTSTREAMRESPONSE']._serialized_end=1129
-  _globals['_GETSTATUSREQUEST']._serialized_start=1131
-  _globals['_GETSTATUSREQUEST']._serialized_end=1149
-  _globals['_GETSTATUSRESPONSE']._serialized_start=1151
-  _globals['_GETSTATUSRESPONSE']._serialized_end=1278
-  _globals['_DETECTORSERVICE']._serialized_start=1521
-  _globals['_DETECTORSERVICE']._serialized_end=1776
+  _globals['_PIXELFORMAT']._serialized_start=1481
+  _globals['_PIXELFORMAT']._serialized_end=1615
+  _globals['_ADVICE']._serialized_start=1617
+  _globals['_ADVICE']._serialized_end=1718
+  _globals['_DETECTOPTIONS']._serialized_start=99
+  _globals['_DETECTOPTIONS']._serialized_end=181
+  _globals['_RAWIMAGE']._serialized_start=184
+  _globals['_RAWIMAGE']._serialized_end=322
+  _globals['_FRAME']._serialized_start=325
+  _globals['_FRAME']._serialized_end=512
+  _globals['_DETECTION']._serialized_start=514
+  _globals['_DETECTION']._serialized_end=607
+  _globals['_TIMINGS']._serialized_start=609
+  _globals['_TIMINGS']._serialized_end=672
+  _globals['_ANSWER']._serialized_start=675
+  _globals['_ANSWER']._serialized_end=852
+  _globals['_DETECTREQUEST']._serialized_start=854
+  _globals['_DETECTREQUEST']._serialized_end=930
+  _globals['_DETECTRESPONSE']._serialized_start=932
+  _globals['_DETECTRESPONSE']._serialized_end=986
+  _globals['_DETECTSTREAMREQUEST']._serialized_start=989
+  _globals['_DETECTSTREAMREQUEST']._serialized_end=1144
+  _globals['_DETECTSTREAMRESPONSE']._serialized_start=1147
+  _globals['_DETECTSTREAMRESPONSE']._serialized_end=1329
+  _globals['_GETSTATUSREQUEST']._serialized_start=1331
+  _globals['_GETSTATUSREQUEST']._serialized_end=1349
+  _globals['_GETSTATUSRESPONSE']._serialized_start=1351
+  _globals['_GETSTATUSRESPONSE']._serialized_end=1478
+  _globals['_DETECTORSERVICE']._serialized_start=1721
+  _globals['_DETECTORSERVICE']._serialized_end=1976
 # @@protoc_insertion_point(module_scope)

@@ -5,6 +5,7 @@ isort:skip_file
 
 from collections import abc as _abc
 from faceplate.v1 import shared_pb2 as _shared_pb2
+from faceplate.v1 import survey_pb2 as _survey_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
@@ -148,6 +149,9 @@ class Frame(_message.Message):
     RAW_FIELD_NUMBER: _builtins.int
     ROTATION_FIELD_NUMBER: _builtins.int
     TIME_FIELD_NUMBER: _builtins.int
+    SPACE_FIELD_NUMBER: _builtins.int
+    POSE_FIELD_NUMBER: _builtins.int
+    TRACK_ONLY_FIELD_NUMBER: _builtins.int
     id: _builtins.int
     """The sender's number for it, repeated in its answer."""
     encoded: _builtins.bytes
@@ -156,8 +160,16 @@ class Frame(_message.Message):
     """The clockwise turn that makes it upright: 0, 90, 180 or 270 degrees."""
     time: _builtins.float
     """When it was captured, in seconds on any clock of the sender's."""
+    space: _builtins.str
+    """Surveys only: the room that the camera is in."""
+    track_only: _builtins.bool
+    """Surveys only: follow the camera's motion, and search for nothing. A long side of 320 pixels is enough."""
     @_builtins.property
     def raw(self) -> Global___RawImage: ...
+    @_builtins.property
+    def pose(self) -> _shared_pb2.Pose:
+        """Surveys only: the camera's pose, for the frame as it is sent, before its rotation."""
+
     def __init__(
         self,
         *,
@@ -166,10 +178,13 @@ class Frame(_message.Message):
         raw: Global___RawImage | None = ...,
         rotation: _builtins.int = ...,
         time: _builtins.float = ...,
+        space: _builtins.str = ...,
+        pose: _shared_pb2.Pose | None = ...,
+        track_only: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["encoded", b"encoded", "image", b"image", "raw", b"raw"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["encoded", b"encoded", "image", b"image", "pose", b"pose", "raw", b"raw"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoded", b"encoded", "id", b"id", "image", b"image", "raw", b"raw", "rotation", b"rotation", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encoded", b"encoded", "id", b"id", "image", b"image", "pose", b"pose", "raw", b"raw", "rotation", b"rotation", "space", b"space", "time", b"time", "track_only", b"track_only"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_image: _TypeAlias = _typing.Literal["encoded", "raw"]  # noqa: Y015
     _WhichOneofArgType_image: _TypeAlias = _typing.Literal["image", b"image"]  # noqa: Y015
@@ -186,10 +201,13 @@ class Detection(_message.Message):
     LABEL_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
     BOX_FIELD_NUMBER: _builtins.int
+    FIXTURE_ID_FIELD_NUMBER: _builtins.int
     label: _builtins.str
     """Its class."""
     score: _builtins.float
     """From 0 to 1."""
+    fixture_id: _builtins.int
+    """Surveys only: the fixture that it shows."""
     @_builtins.property
     def box(self) -> _shared_pb2.Box: ...
     def __init__(
@@ -198,10 +216,11 @@ class Detection(_message.Message):
         label: _builtins.str = ...,
         score: _builtins.float = ...,
         box: _shared_pb2.Box | None = ...,
+        fixture_id: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "label", b"label", "score", b"score"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "fixture_id", b"fixture_id", "label", b"label", "score", b"score"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -334,6 +353,7 @@ class DetectStreamRequest(_message.Message):
     FRAME_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     KEEP_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
     keep: _builtins.bool
     """Wait for this frame's turn, and never drop it. For recordings."""
     @_builtins.property
@@ -342,16 +362,21 @@ class DetectStreamRequest(_message.Message):
     def options(self) -> Global___DetectOptions:
         """Holds from this frame on, until other options are sent."""
 
+    @_builtins.property
+    def survey(self) -> _survey_pb2.Survey:
+        """In the first request: track the fixtures, and keep a register of them."""
+
     def __init__(
         self,
         *,
         frame: Global___Frame | None = ...,
         options: Global___DetectOptions | None = ...,
         keep: _builtins.bool = ...,
+        survey: _survey_pb2.Survey | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "options", b"options", "survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "keep", b"keep", "options", b"options"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "keep", b"keep", "options", b"options", "survey", b"survey"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -368,6 +393,7 @@ class DetectStreamResponse(_message.Message):
     ANSWER_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
     DROPPED_FIELD_NUMBER: _builtins.int
+    SURVEY_FIELD_NUMBER: _builtins.int
     frame_id: _builtins.int
     time: _builtins.float
     """The frame's own time."""
@@ -377,6 +403,8 @@ class DetectStreamResponse(_message.Message):
     """How many frames were dropped since the previous response: all that were sent between that one's and this."""
     @_builtins.property
     def answer(self) -> Global___Answer: ...
+    @_builtins.property
+    def survey(self) -> _survey_pb2.SurveyUpdate: ...
     def __init__(
         self,
         *,
@@ -385,10 +413,11 @@ class DetectStreamResponse(_message.Message):
         answer: Global___Answer | None = ...,
         error: _builtins.str = ...,
         dropped: _builtins.int = ...,
+        survey: _survey_pb2.SurveyUpdate | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "error", b"error", "result", b"result"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "error", b"error", "result", b"result", "survey", b"survey"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "dropped", b"dropped", "error", b"error", "frame_id", b"frame_id", "result", b"result", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["answer", b"answer", "dropped", b"dropped", "error", b"error", "frame_id", b"frame_id", "result", b"result", "survey", b"survey", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_result: _TypeAlias = _typing.Literal["answer", "error"]  # noqa: Y015
     _WhichOneofArgType_result: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66\x61\x63\x65plate/v1/shared.proto\x12\x0c\x66\x61\x63\x65plate.v1\"?\n\x03\x42ox\x12\x0c\n\x04left\x18\x01 \x01(\x02\x12\x0b\n\x03top\x18\x02 \x01(\x02\x12\r\n\x05right\x18\x03 \x01(\x02\x12\x0e\n\x06\x62ottom\x18\x04 \x01(\x02\"3\n\x04Pose\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0f\x63\x61mera_to_world\x18\x02 \x03(\x01\"D\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\r\x12\r\n\x05total\x18\x03 \x01(\r\x12\x0c\n\x04note\x18\x04 \x01(\tB\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19\x66\x61\x63\x65plate/v1/shared.proto\x12\x0c\x66\x61\x63\x65plate.v1\"?\n\x03\x42ox\x12\x0c\n\x04left\x18\x01 \x01(\x02\x12\x0b\n\x03top\x18\x02 \x01(\x02\x12\r\n\x05right\x18\x03 \x01(\x02\x12\x0e\n\x06\x62ottom\x18\x04 \x01(\x02\"e\n\x04Pose\x12\x12\n\nintrinsics\x18\x01 \x03(\x01\x12\x17\n\x0f\x63\x61mera_to_world\x18\x02 \x03(\x01\x12\x30\n\nconvention\x18\x03 \x01(\x0e\x32\x1c.faceplate.v1.PoseConvention\"D\n\x08Progress\x12\r\n\x05stage\x18\x01 \x01(\t\x12\x0c\n\x04\x64one\x18\x02 \x01(\r\x12\r\n\x05total\x18\x03 \x01(\r\x12\x0c\n\x04note\x18\x04 \x01(\t*h\n\x0ePoseConvention\x12\x1f\n\x1bPOSE_CONVENTION_UNSPECIFIED\x10\x00\x12\x19\n\x15POSE_CONVENTION_ARKIT\x10\x01\x12\x1a\n\x16POSE_CONVENTION_ARCORE\x10\x02\x42\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,10 +32,12 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'faceplate.v1.shared_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017io.faceplate.v1P\001\272\002\002FP'
+  _globals['_POSECONVENTION']._serialized_start=281
+  _globals['_POSECONVENTION']._serialized_end=385
   _globals['_BOX']._serialized_start=43
   _globals['_BOX']._serialized_end=106
   _globals['_POSE']._serialized_start=108
-  _globals['_POSE']._serialized_end=159
-  _globals['_PROGRESS']._serialized_start=161
-  _globals['_PROGRESS']._serialized_end=229
+  _globals['_POSE']._serialized_end=209
+  _globals['_PROGRESS']._serialized_start=211
+  _globals['_PROGRESS']._serialized_end=279
 # @@protoc_insertion_point(module_scope)

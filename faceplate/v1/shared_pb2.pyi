@@ -7,6 +7,7 @@ from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -17,6 +18,30 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _PoseConvention:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PoseConventionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_PoseConvention.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    POSE_CONVENTION_UNSPECIFIED: _PoseConvention.ValueType  # 0
+    """y down and z forward, as in OpenCV."""
+    POSE_CONVENTION_ARKIT: _PoseConvention.ValueType  # 1
+    """y up and z backward, as in ARCamera.transform."""
+    POSE_CONVENTION_ARCORE: _PoseConvention.ValueType  # 2
+    """y up and z backward, as in Camera.getPose()."""
+
+class PoseConvention(_PoseConvention, metaclass=_PoseConventionEnumTypeWrapper):
+    """Which way a camera's axes point. Its x is always to the right of the picture."""
+
+POSE_CONVENTION_UNSPECIFIED: PoseConvention.ValueType  # 0
+"""y down and z forward, as in OpenCV."""
+POSE_CONVENTION_ARKIT: PoseConvention.ValueType  # 1
+"""y up and z backward, as in ARCamera.transform."""
+POSE_CONVENTION_ARCORE: PoseConvention.ValueType  # 2
+"""y up and z backward, as in Camera.getPose()."""
+Global___PoseConvention: _TypeAlias = PoseConvention  # noqa: Y015
 
 @_typing.final
 class Box(_message.Message):
@@ -56,23 +81,26 @@ class Pose(_message.Message):
 
     INTRINSICS_FIELD_NUMBER: _builtins.int
     CAMERA_TO_WORLD_FIELD_NUMBER: _builtins.int
+    CONVENTION_FIELD_NUMBER: _builtins.int
+    convention: Global___PoseConvention.ValueType
     @_builtins.property
     def intrinsics(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """fx, fy, cx, cy in pixels."""
 
     @_builtins.property
     def camera_to_world(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
-        """Four rows of four, in metres. The camera's x is right, y down and z forward."""
+        """Four rows of four, in metres."""
 
     def __init__(
         self,
         *,
         intrinsics: _abc.Iterable[_builtins.float] | None = ...,
         camera_to_world: _abc.Iterable[_builtins.float] | None = ...,
+        convention: Global___PoseConvention.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera_to_world", b"camera_to_world", "intrinsics", b"intrinsics"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["camera_to_world", b"camera_to_world", "convention", b"convention", "intrinsics", b"intrinsics"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

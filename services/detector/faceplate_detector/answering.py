@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from prometheus_client import Histogram
@@ -20,6 +20,9 @@ from faceplate_detector.batching import MAX_BATCH
 from faceplate_detector.guidance import advise
 from faceplate_detector.shelf import Shelf
 from faceplate_detector.turns import Turns
+
+if TYPE_CHECKING:
+    from faceplate_detector.survey.surveyor import Surveyor
 
 STAGE_SECONDS = Histogram(
     "faceplate_detect_seconds", "Time per picture, by stage.", ["stage"], buckets=[0.001 * 2**n for n in range(13)]
@@ -47,40 +50,54 @@ class Answerer:
         with open_photo(data, self._settings) as header:
             huge = header.width * header.height > HUGE_PIXELS
         with self._huge_photos.take() if huge else nullcontext(), self.turns.take():
-            return self._answer(partial(decode_photo, data, options.size or PHOTO_SIZE), photo_sizes, options, arrived)
+            marks = [arrived, time.perf_counter()]
+            return self._answer(decode_photo(data, options.size or PHOTO_SIZE), photo_sizes, options, marks)
 
-    def frame(self, frame: pb.Frame, options: pb.DetectOptions, arrived: float) -> pb.Answer:
+    def frame(
+        self, frame: pb.Frame, options: pb.DetectOptions, arrived: float, surveyor: "Surveyor | None"
+    ) -> pb.Answer:
         """The caller holds a turn."""
-        decode = partial(decode_frame, frame, options.size or STREAM_SIZE, self._settings)
-        return self._answer(decode, stream_sizes, options, arrived)
+        marks = [arrived, time.perf_counter()]
+        photo = decode_frame(frame, options.size or STREAM_SIZE, self._settings)
+        if not surveyor:
+            return self._answer(photo, stream_sizes, options, marks)
+        surveyor.follow(frame, photo)
+        if frame.track_only:
+            return pb.Answer(width=photo.width, height=photo.height)
+        return self._answer(photo, stream_sizes, options, marks, surveyor)
 
     def _answer(
         self,
-        decode: Callable[[], Photo],
+        photo: Photo,
         default_sizes: Callable[[int], list[int]],
         options: pb.DetectOptions,
-        arrived: float,
+        marks: list[float],
+        surveyor: "Surveyor | None" = None,
     ) -> pb.Answer:
-        began = time.perf_counter()
-        photo = decode()
-        decoded = time.perf_counter()
+        """`marks` holds the times at which the picture arrived and got its turn."""
+        marks.append(time.perf_counter())
         model = self._shelf.get(options.model)
-        thresholds = model.session.thresholds
+        classes, thresholds = model.session.classes, model.session.thresholds
         if options.HasField("min_score"):
             thresholds = np.full_like(thresholds, max(options.min_score, LOWEST_SCORE / 10))
+        lowest = thresholds * surveyor.WEAK_SHARE if surveyor else thresholds
         sizes = [options.size] if options.size else default_sizes(max(photo.width, photo.height))
-        found = search(model.forward(self.turns.active > 1), photo, sizes, float(thresholds.min())).above(thresholds)
-        seconds = (began - arrived, decoded - began, time.perf_counter() - decoded)
+        found = search(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min())).above(lowest)
+        ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)
+        wait, decode, infer = seconds = np.diff([*marks, time.perf_counter()])
         for stage, spent in zip(_STAGES, seconds, strict=True):
             stage.observe(spent)
         return pb.Answer(
             width=photo.width,
             height=photo.height,
             detections=[
-                pb.Detection(label=model.session.classes[class_id], score=score, box=to_box(box))
-                for box, score, class_id in zip(found.boxes.tolist(), found.scores, found.class_ids, strict=True)
+                pb.Detection(label=classes[class_id], score=score, box=to_box(box), fixture_id=fixture_id)
+                for box, score, class_id, fixture_id in zip(
+                    found.boxes, found.scores, found.class_ids, ids, strict=True
+                )
+                if score >= thresholds[class_id]
             ],
             model=model.name,
-            timings=pb.Timings(wait_ms=1000 * seconds[0], decode_ms=1000 * seconds[1], infer_ms=1000 * seconds[2]),
+            timings=pb.Timings(wait_ms=1000 * wait, decode_ms=1000 * decode, infer_ms=1000 * infer),
             advice=advise(photo, found.above(model.session.thresholds), sizes[0]),
         )

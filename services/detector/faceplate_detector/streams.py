@@ -4,14 +4,18 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import grpc
 from prometheus_client import Counter
 
 from faceplate.errors import InvalidInput, OverLimit, Unavailable
 from faceplate.v1 import detector_pb2 as pb
+from faceplate.v1.survey_pb2 import Survey
 from faceplate_detector.answering import Answerer
+
+if TYPE_CHECKING:
+    from faceplate_detector.survey.surveyor import Surveyor
 
 FRAMES = Counter("faceplate_frames", "Streamed frames, by what became of them.", ["outcome"])
 _ANSWERED, _REFUSED, _DROPPED = (FRAMES.labels(outcome) for outcome in ("answered", "refused", "dropped"))
@@ -31,11 +35,15 @@ class Stream:
         self._changed = threading.Condition()
         self._waiting: _Waiting | None = None
         self._ended = False
+        self._survey: Survey | None = None
+        self._surveyor: Surveyor | None = None
         threading.Thread(target=self._receive, args=(requests,), daemon=True).start()
 
     def responses(self, answerer: Answerer) -> Iterator[pb.DetectStreamResponse]:
         while waiting := self._await_frame():
             answerer.check(waiting.options)
+            if self._survey and not self._surveyor:
+                self._surveyor = _start_survey(self._survey)
             # The frame is chosen only when its turn has come, and sent only after the turn is over:
             # so it is the newest, and a slow reader holds up nobody else.
             with answerer.turns.take():
@@ -53,6 +61,8 @@ class Stream:
             for request in requests:
                 if request.HasField("options"):
                     options = request.options
+                if request.HasField("survey") and not self._survey:
+                    self._survey = request.survey
                 if not request.HasField("frame"):
                     continue
                 with self._changed:
@@ -85,9 +95,17 @@ class Stream:
         response = pb.DetectStreamResponse(frame_id=frame.id, time=frame.time, dropped=waiting.dropped)
         answerer.check(waiting.options)  # A newer frame may have brought other options.
         try:
-            response.answer.CopyFrom(answerer.frame(frame, waiting.options, waiting.arrived))
+            response.answer.CopyFrom(answerer.frame(frame, waiting.options, waiting.arrived, self._surveyor))
+            if self._surveyor:
+                response.survey.CopyFrom(self._surveyor.register.update())
             _ANSWERED.inc()
         except (InvalidInput, OverLimit) as error:
             response.error = str(error)
             _REFUSED.inc()
         return response
+
+
+def _start_survey(survey: Survey) -> "Surveyor":
+    from faceplate_detector.survey.surveyor import Surveyor  # SciPy would slow every start.
+
+    return Surveyor(survey)

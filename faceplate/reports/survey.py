@@ -1,0 +1,20 @@
+"""A survey's page: counts by room, and a photo of each fixture."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+from faceplate.reports.page import write_page
+from faceplate.surveys.rows import Row
+
+
+def write_survey_page(folder: Path, rows: Sequence[Row]) -> Path:
+    return write_page(
+        folder / "index.html",
+        "survey.html",
+        title="Asset register",
+        rows=rows,
+        labels=sorted({row.label for row in rows}),
+        spaces=list(dict.fromkeys(row.space for row in rows)),
+        counts=Counter((row.space, row.label) for row in rows),
+    )

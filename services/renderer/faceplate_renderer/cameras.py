@@ -64,7 +64,7 @@ class Photographer:
         rise = (
             dice.uniform(0.9, 1.8) - target[2] if distance > 1 or dice.chance(0.4) else distance * dice.gauss(0.1, 0.3)
         )
-        swing = dice.uniform(0, math.tau) if abs(facing[2]) > 0.9 else max(-1.25, min(1.25, dice.gauss(0, 0.55)))
+        swing = dice.uniform(0, math.tau) if abs(facing[2]) > 0.9 else max(-1.25, min(1.25, dice.gauss(0, 0.6)))
         bearing = math.atan2(facing[1], facing[0]) + swing
         if abs(rise) > distance * 0.92 or subject.length_m > distance * 1.1:
             return None
@@ -76,7 +76,7 @@ class Photographer:
         if self._caster.cast(position, _AXES)[1].min() < 0.12:
             return None
         recipe = self._recipe
-        field = math.radians(dice.triangular(28, 76, 52) if distance < 0.6 else dice.triangular(45, 100, 62))
+        field = math.radians(dice.triangular(24, 76, 44) if distance < 0.6 else dice.triangular(45, 100, 62))
         focal = max(recipe.width, recipe.height) / 2 / math.tan(field / 2)
         if subject.length_m * focal / distance > 1.1 * max(recipe.width, recipe.height):
             return None
@@ -85,7 +85,7 @@ class Photographer:
         pitch, leeway = -math.degrees(math.asin(outward[2])), math.degrees(math.atan(slack * recipe.height / focal))
         # People hold a camera as level as the subject allows.
         pitch = float(np.clip(dice.gauss(-6, 9), pitch - leeway, pitch + leeway))
-        roll = dice.gauss(0, 16 if dice.chance(0.2 if distance < 1.5 else 0.04) else 1.5)
+        roll = dice.gauss(0, 16 if dice.chance(0.25 if distance < 1.5 else 0.04) else 1.5)
         pose: Floats = shift(*position) @ turn("z", yaw) @ turn("x", pitch - 90) @ turn("z", roll)
         return Camera(recipe.width, recipe.height, focal, pose)
 

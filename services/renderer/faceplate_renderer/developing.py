@@ -12,7 +12,7 @@ Region = tuple[int, int, int, int]
 _DETAIL_SIDES_PX = (7, 110)
 """Smaller things have no detail to save, and larger ones have pixels enough."""
 _MARGIN_PX = 6
-_MOST_LOOKALIKES = 4
+_MOST_LOOKALIKES = 6
 _LEVELS = np.linspace(0, 4, 16384)
 # Linear up to a shoulder that rolls the highlights off, as a camera's curve does.
 _SHOULDER = np.where(_LEVELS < 0.55, _LEVELS, 0.55 + 0.45 * np.tanh((_LEVELS - 0.55) / 0.45))

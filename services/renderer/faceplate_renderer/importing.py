@@ -1,23 +1,16 @@
-"""Reads the user's meshes and panoramas into scene data."""
+"""Reads the user's 3D files into scene data."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
-import OpenEXR
 import trimesh
-from numpy.typing import NDArray
 from trimesh.resolvers import FilePathResolver
 
 from faceplate.errors import InvalidInput
 from faceplate_renderer.scene import Part, Picture, Surface
 
-MESH_SUFFIXES = (".obj", ".gltf", ".glb")
-PANORAMA_SUFFIXES = (".exr", ".hdr")
-TEXTURE_SIDE = 1024
+_TEXTURE_SIDE = 1024
 
 
 class _Inside(FilePathResolver):
@@ -36,19 +29,13 @@ class _Inside(FilePathResolver):
         raise FileNotFoundError(name)
 
 
-@contextmanager
-def _parsing(kind: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # These libraries raise whatever a broken file happens to cause.
-        raise InvalidInput(f"It cannot be read as {kind} ({error}).") from None
-
-
 def read_mesh(path: Path, root: Path) -> list[Part]:
     """Return a file's meshes in its own units and axes. It may refer only to files under `root`."""
-    with _parsing("a 3D model"):
+    try:
         scene = trimesh.load_scene(path, path.suffix[1:].lower(), _Inside(path, root), process=False)
         parts = [_part(mesh) for mesh in scene.dump() if isinstance(mesh, trimesh.Trimesh) and mesh.area > 0]
+    except Exception as error:  # trimesh raises whatever a broken file happens to cause.
+        raise InvalidInput(f"It cannot be read as a 3D model ({error}).") from None
     if not parts:
         raise InvalidInput("It holds no surfaces.")
     return parts
@@ -61,24 +48,7 @@ def _part(mesh: Any) -> Part:
     red, green, blue = (np.divide((material or mesh.visual).main_color[:3], 255) ** (1 / 2.2)).tolist()
     surface = Surface((red, green, blue), "gloss", 0.45)
     if image is not None and uv is not None:
-        image.thumbnail((TEXTURE_SIDE, TEXTURE_SIDE))
+        image.thumbnail((_TEXTURE_SIDE, _TEXTURE_SIDE))
         picture: Picture = np.asarray(image.convert("RGB"))
         surface = Surface(finish="gloss", roughness=0.45, picture=picture)
     return Part(surface, np.array(mesh.vertices), np.array(mesh.faces, np.int32), uv)
-
-
-def read_panorama(path: Path) -> NDArray[np.float32]:
-    """Return an HDRI's light, small and with a mean of 1."""
-    with _parsing("an HDRI"):
-        if path.suffix.lower() == ".hdr":
-            pixels = cv2.cvtColor(cv2.imread(str(path), cv2.IMREAD_UNCHANGED), cv2.COLOR_BGR2RGB)
-        else:
-            channels = OpenEXR.File(str(path)).channels()
-            pixels = channels["RGB" if "RGB" in channels else "RGBA"].pixels[..., :3]
-    finite = np.nan_to_num(pixels.astype(np.float32), posinf=0).clip(min=0)
-    small = cv2.resize(finite, (64, 32), interpolation=cv2.INTER_AREA)
-    if not small.any():
-        raise InvalidInput("It is all black.")
-    # A sun that few rays find would only add noise.
-    small = small.clip(max=small.mean() * 8)
-    return np.asarray(small / small.mean(), np.float32)

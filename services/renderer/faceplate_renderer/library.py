@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+import cv2
 import numpy as np
+import OpenEXR
 from numpy.typing import NDArray
 
 from faceplate.errors import InvalidInput, OverLimit
@@ -15,13 +17,12 @@ from faceplate.media.photos import decode_photo, resize
 from faceplate.parallel import map_ahead
 from faceplate.settings import GIB, Settings
 from faceplate_renderer.dice import Dice
-from faceplate_renderer.importing import MESH_SUFFIXES, PANORAMA_SUFFIXES, TEXTURE_SIDE, read_mesh, read_panorama
 from faceplate_renderer.scene import Part, Picture, Surface, bounds, moved, scale, shift
 
 _SUFFIXES: dict[str, Collection[str]] = {
     "textures": PHOTO_SUFFIXES,
-    "hdris": PANORAMA_SUFFIXES,
-    "furniture": MESH_SUFFIXES,
+    "hdris": (".exr", ".hdr"),
+    "furniture": (".obj", ".gltf", ".glb"),
 }
 # How texture sites name the maps that are not colour.
 _DATA_MAP = re.compile(
@@ -29,6 +30,7 @@ _DATA_MAP = re.compile(
     r"|disp(lacement)?|height|bump|opacity|mask)([-_ .](gl|dx|\d+k|\d+))*$",
     re.IGNORECASE,
 )
+_TEXTURE_SIDE = 1024
 _TEXTURE_SHARE = 0.5
 _HDRI_SHARE = 0.7
 _PIECES_PER_ROOM = 3
@@ -56,7 +58,7 @@ class Library:
         """Read every file now, so that a bad one stops the order and not a run that is half done."""
         readers: dict[str, Callable[[Path], object]] = {
             "textures": lambda path: decode_photo(path.read_bytes(), 64, limits),
-            "hdris": read_panorama,
+            "hdris": _panorama,
             "furniture": lambda path: _furniture(path, self.root),
         }
 
@@ -93,18 +95,37 @@ class Library:
         return [_furniture(path, self.root) for path in dice.sample(self.furniture, count)]
 
 
-_panorama = lru_cache(64)(read_panorama)
+@lru_cache(64)
+def _panorama(path: Path) -> NDArray[np.float32]:
+    """Return an HDRI's light, small and with a mean of 1."""
+    try:
+        if path.suffix.lower() == ".hdr":
+            pixels = cv2.cvtColor(cv2.imread(str(path), cv2.IMREAD_UNCHANGED), cv2.COLOR_BGR2RGB)
+        else:
+            channels = OpenEXR.File(str(path)).channels()
+            pixels = channels["RGB" if "RGB" in channels else "RGBA"].pixels[..., :3]
+    except (cv2.error, RuntimeError, KeyError, ValueError):
+        raise InvalidInput("It cannot be read as an RGB HDRI.") from None
+    finite = np.nan_to_num(pixels.astype(np.float32), posinf=0).clip(min=0)
+    small = cv2.resize(finite, (64, 32), interpolation=cv2.INTER_AREA)
+    if not small.any():
+        raise InvalidInput("It is all black.")
+    # A sun that few rays find would only add noise.
+    small = small.clip(max=small.mean() * 8)
+    return np.asarray(small / small.mean(), np.float32)
 
 
 @lru_cache(16)
 def _texture(path: Path) -> Picture:
-    pixels = decode_photo(path.read_bytes(), TEXTURE_SIDE).pixels
-    return resize(pixels, min(pixels.shape[1], TEXTURE_SIDE), min(pixels.shape[0], TEXTURE_SIDE))
+    pixels = decode_photo(path.read_bytes(), _TEXTURE_SIDE).pixels
+    return resize(pixels, min(pixels.shape[1], _TEXTURE_SIDE), min(pixels.shape[0], _TEXTURE_SIDE))
 
 
 @lru_cache(16)
 def _furniture(path: Path, root: Path) -> list[Part]:
     """Return a model with y up in metres, centred on x, on the floor and with its back on z = 0."""
+    from faceplate_renderer.importing import read_mesh  # trimesh takes a second to load.
+
     parts = read_mesh(path, root)
     low, high = bounds(parts)
     longest = float((high - low).max())

@@ -12,7 +12,7 @@ from faceplate_renderer.scene import Fixture, bounds, moved, scale, shift, turn
 _STANDOFF_M = 0.0012
 """Clears tiles and panelling."""
 _IN_ROWS = {"socket", "switch", "thermostat", "data_jack", "blank_plate"}
-_LOOKALIKES_PER_FIXTURE = 0.55
+_LOOKALIKES_PER_FIXTURE = 0.7
 _BY_NAME = {style.name: style for style in STYLES}
 
 Place = tuple[Face, float, float]
@@ -32,9 +32,20 @@ def mount_fixtures(room: Room, recipe: Recipe, emphasis: Mapping[str, float], di
     styles.sort(key=lambda style: (style.label in _IN_ROWS, dice.random()))
     row_end: Place | None = None
     for style in styles:
-        joins_row = style.label in _IN_ROWS and dice.chance(0.2)
-        end = _mount(room, style, recipe, dice, row_end if joins_row else None)
-        row_end = end if style.label in _IN_ROWS else None
+        joins_row = style.label in _IN_ROWS and dice.chance(0.18)
+        beside = _after(row_end, dice.log_uniform(0.002, 0.06)) if joins_row else None
+        series = dice.random()
+        row_end = _mount(room, style, recipe, Dice(series), dice, beside)
+        for _ in range(dice.randint(1, 4) if dice.chance(style.row_share) else 0):
+            series = series if dice.chance(0.7) else dice.random()
+            row_end = row_end and _mount(
+                room, style, recipe, Dice(series), dice, _after(row_end, dice.uniform(0.0002, 0.005))
+            )
+        row_end = row_end if style.label in _IN_ROWS else None
+
+
+def _after(place: Place | None, gap_m: float) -> Place | None:
+    return place and (place[0], place[1] + gap_m, place[2])
 
 
 def _styles(label: str, recipe: Recipe) -> Mapping[str, float]:
@@ -46,19 +57,19 @@ def _narrowed(shares: Mapping[str, float], weights: Mapping[str, float]) -> Mapp
     return reweighted(shares, weights) or shares
 
 
-def _mount(room: Room, style: Style, recipe: Recipe, dice: Dice, beside: Place | None) -> Place | None:
-    """Mount one thing if there is room, and return where its right edge is."""
-    colour = dice.weighted(_narrowed(style.colours, recipe.colours))
+def _mount(room: Room, style: Style, recipe: Recipe, design: Dice, dice: Dice, beside: Place | None) -> Place | None:
+    """Mount one thing if there is room, and return where its right edge is. Equal `design` dice give twins."""
+    colour = design.weighted(_narrowed(style.colours, recipe.colours))
     turns = {"upright": 1 - style.horizontal_share, "horizontal": style.horizontal_share}
-    orientation = dice.weighted(_narrowed(turns, recipe.orientations))
-    spin = turn("z", dice.pick(-90, 90) if orientation == "horizontal" else 0)
-    millimetres = style.build(dice, body_surface(dice, colour))
+    orientation = design.weighted(_narrowed(turns, recipe.orientations))
+    spin = turn("z", design.pick(-90, 90) if orientation == "horizontal" else 0)
+    millimetres = style.build(design, body_surface(design, colour))
     model = Model(moved(millimetres.parts, scale(0.001)), moved(millimetres.extras, scale(0.001)))
     low, high = bounds(moved(model.parts, spin))
     extent = Rectangle((low[0], high[0]), (low[1], high[1]))
     for attempt in range(30):
         if beside and not attempt:
-            face, x, y = beside[0], beside[1] - low[0] + dice.log_uniform(0.002, 0.06), beside[2]
+            face, x, y = beside[0], beside[1] - low[0], beside[2]
         else:
             face, x, y = _any_place(room, style.zones, extent, dice)
         area = Rectangle((x + low[0], x + high[0]), (y + low[1], y + high[1]))

@@ -22,7 +22,7 @@ from faceplate_renderer.machine import check_engine
 from faceplate_renderer.recipe import Recipe, parse_recipe
 from faceplate_renderer.workers import Workers
 
-RENDERER_VERSION = 3
+RENDERER_VERSION = 4
 MAX_FRAMES = 1_000_000
 
 

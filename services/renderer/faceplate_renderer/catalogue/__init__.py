@@ -15,9 +15,9 @@ _MODULES = (sockets, switches, thermostats, extinguishers, exit_signs, smoke_det
 STYLES = [style for module in _MODULES for style in module.STYLES]
 
 CLASS_SHARES = {
-    "socket": 47.0,
-    "switch": 20,
-    "thermostat": 8,
+    "socket": 46.0,
+    "switch": 26,
+    "thermostat": 6,
     "extinguisher": 8,
     "exit_sign": 9,
     "smoke_detector": 5,

@@ -3,10 +3,11 @@
 from faceplate_renderer.catalogue.plates import AMERICAN, EUROPEAN, FILM, Plate
 from faceplate_renderer.catalogue.style import Model, Style, Zone
 from faceplate_renderer.dice import Dice
-from faceplate_renderer.paint.colours import BRASS, CHROME, LAMP, STEEL, colour, hardware, plastic
+from faceplate_renderer.paint.colours import BLACK, BRASS, CHROME, LAMP, STEEL, colour, hardware, plastic
 from faceplate_renderer.paint.lettering import gibberish, pictogram
+from faceplate_renderer.paint.patterns import mosaic, stone, wood
 from faceplate_renderer.paint.prints import INK, PAPER, WHOLE, Area, artwork, blank, label, stamp
-from faceplate_renderer.scene import Surface
+from faceplate_renderer.scene import Surface, moved, turn
 from faceplate_renderer.shapes import blob, box, curve, decal, disc, frame, patch, slab, tube
 
 
@@ -128,6 +129,33 @@ def _plaque(dice: Dice, surface: Surface) -> Model:
     return Model([body, decal(face, width * 0.78, height * 0.78).at(z=depth + FILM)])
 
 
+def _accent_tile(dice: Dice, surface: Surface) -> Model:
+    """Return a bare rectangle of a plate's size: an odd tile, a patch of light, a card or a sample."""
+    width = dice.log_uniform(40, 150)
+    height = width * dice.log_uniform(0.4, 2.2)
+    if dice.chance(0.3):
+        surface = dice.pick(stone, wood, mosaic)(dice)
+    elif dice.chance(0.15):
+        surface = Surface(colour(dice, {"white": 2, "pastel": 1}), "glow")
+    tile = patch(surface, width, height).at(z=0.3)
+    return Model([tile.turned("z", dice.pick(0, 0, 0, 45, dice.spread(8)))])
+
+
+def _latch(dice: Dice, _surface: Surface) -> Model:
+    """Return a strike plate, a bolt, a sunken pull or a bracket."""
+    surface, width, height = hardware(dice), dice.uniform(25, 60), dice.uniform(50, 130)
+    feature = dice.pick(
+        patch(BLACK, width * 0.55, height * dice.uniform(0.3, 0.7), 2).at(z=3 + FILM),
+        tube(surface, [(0, -height * 0.6, 9), (0, height * 0.6, 9)], 6),
+        tube(surface, curve((0, height / 3, 3), (0, height / 2, 45), (0, -height / 2, 45), (0, -height / 3, 3)), 5),
+        disc(surface, width * 0.8, 28, 8),
+    )
+    corners = dice.pick((0,), (-0.3, 0.3))
+    screws = [disc(surface.shaded(0.5), 5, 4).at(x * width, y * height) for x in corners for y in (-0.4, 0.4)]
+    parts = [slab(surface, width, height, 3, dice.pick(1, 6, 20)), feature, *screws]
+    return Model(moved(parts, turn("z", dice.pick(0, 90))))
+
+
 def _ornament(dice: Dice, surface: Surface) -> Model:
     """Return a wreath, a plate or a piece of scrollwork."""
     reach, arms = dice.log_uniform(50, 220), dice.randint(3, 12)
@@ -167,6 +195,8 @@ STYLES = [
     Style("sign", "lettering", _lettering, {"eye": 3, "reach": 2, "low": 1}, 1.5),
     Style("sign", "safety_sign", _safety_sign, {"eye": 3, "high": 2}, 1.5),
     Style("decoration", "plaque", _plaque, {"worktop": 3, "reach": 2, "eye": 2, "low": 1}, 3),
+    Style("decoration", "accent_tile", _accent_tile, {"worktop": 4, "reach": 2, "eye": 1, "low": 1}, 4, _ANY),
+    Style("latch", "latch", _latch, {"worktop": 2, "reach": 3, "eye": 1, "low": 1}, 3.5),
     Style("decoration", "ornament", _ornament, {"worktop": 1, "reach": 1, "eye": 3}, 1.5, _ANY),
     Style("decoration", "tool_rail", _tool_rail, {"worktop": 3, "eye": 1}, 0.8),
     Style("call_point", "fire_alarm", _call_point, {"reach": 1, "high": 1}, 0.7),

@@ -3,10 +3,12 @@
 from dataclasses import dataclass, replace
 
 from faceplate_renderer.dice import Dice
-from faceplate_renderer.paint.colours import STEEL, plastic
+from faceplate_renderer.paint.colours import STEEL, colour, plastic
+from faceplate_renderer.paint.lettering import gibberish
 from faceplate_renderer.paint.patterns import grime
+from faceplate_renderer.paint.prints import INK, WHOLE, blank, stamp
 from faceplate_renderer.scene import Part, Surface, moved, shift
-from faceplate_renderer.shapes import disc, loft, outline, patch, slab
+from faceplate_renderer.shapes import decal, disc, loft, outline, patch, slab
 
 FILM = 0.12
 """How far, in millimetres, a painted-on detail floats over its surface."""
@@ -26,8 +28,21 @@ class Format:
 AMERICAN = Format(72, 116, 46, (7.5, 2, 0.6, 0.2))
 EUROPEAN = Format(82, 82, 71)
 BRITISH = Format(86, 86, 60, (4, 5, 0.2, 0.1))
-SQUARE = Format(86, 86, 86, (8, 1.5, 0.3, 0.1))
+SQUARE = Format(86, 86, 86, (12, 1, 0.1, 0.05))
 LANDSCAPE = Format(118, 76, 70, (9, 1, 0.1, 0.1))
+
+
+def markings(dice: Dice, width: float, height: float, z: float) -> list[Part]:
+    """Return what installers and makers stick on a face: a circuit's tag, a logo, a coloured dot, or nothing."""
+    parts = []
+    if dice.chance(0.3):
+        tag = blank(64, 16, colour(dice, {"white": 6, "grey": 1, "yellow": 1}))
+        stamp(tag, WHOLE.inset(0.1), INK, gibberish(dice, dice.randint(3, 8)))
+        parts.append(decal(tag, width * dice.uniform(0.3, 0.6), 10).at(0, 7 - height / 2, z + 3 * FILM))
+    for _ in range(dice.pick(0, 0, 0, 1, 2)):
+        dot = patch(plastic(dice, {"vivid": 1, "deep": 1, "grey": 1}), dice.uniform(7, 14), dice.uniform(4, 10), 10)
+        parts.append(dot.at(dice.pick(-0.38, 0.38) * width, dice.pick(-0.25, 0.4) * height, z + 3 * FILM))
+    return parts
 
 
 class Plate:
@@ -53,7 +68,7 @@ class Plate:
 
     def _body(self, size: Format, thickness: float, back_box: float, well: tuple[float, ...]) -> list[Part]:
         width, height, dice = self.width, self.height, self.dice
-        radius, bevel = dice.pick(2, 3, 4, 6, 4 if size is AMERICAN else 12), dice.uniform(1, 6.5)
+        radius, bevel = dice.pick(2, 3, 4, 6, 4 if size is AMERICAN else 11), dice.uniform(1, 6.5)
         if back_box:
             base = slab(dice.pick(self.surface, self.surface, STEEL), width - 1, height - 1, back_box, radius)
         else:
@@ -88,11 +103,11 @@ class Plate:
     def rocker(self, width: float, height: float, radius: float = 1.2) -> list[Part]:
         """Return a key that tips one way or the other."""
         seam, key = self.boss(width, height, radius, rise=3.2)
-        key.vertices[:, 2] *= 1 + key.vertices[:, 1] / height * self.dice.pick(-1.4, 1.4)
+        key.vertices[:, 2] *= 1 + key.vertices[:, 1] / height * self.dice.pick(-1.4, 1.4) * (1 if height < 64 else 0.4)
         return [seam, key]
 
     def screws(self, *places: tuple[float, float]) -> None:
-        head = self.dice.pick(self.surface.shaded(0.9), self.surface.shaded(0.78), STEEL)
+        head = self.dice.pick(self.surface.shaded(0.92), self.surface.shaded(0.78), self.seam, STEEL)
         for x, y in places:
             slot = patch(self.seam, 5.4, 0.9).turned("z", self.dice.pick(90, self.dice.uniform(0, 180)))
             self.fit([disc(head, 6.2, 0.8, 0.6), slot.at(z=0.8 + FILM)], x, y)

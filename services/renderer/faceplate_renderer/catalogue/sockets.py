@@ -89,7 +89,7 @@ STANDARDS = {
     ),
     "french": Standard(1.3, EUROPEAN, _PAIR, well=_ROUND, contacts=_pins(4.8, (0, 10)), plug=(36, 36, 18)),
     "uk": Standard(
-        2.6, BRITISH, _BRITISH, ((0, -6),), rockers=((18, 22),), screws=((-28, 0),), usb=(0, -31), plug=(48, 46, 10)
+        3, BRITISH, _BRITISH, ((0, -6),), rockers=((18, 22),), screws=((-28, 0),), usb=(0, -31), plug=(48, 46, 10)
     ),
     "australian": Standard(
         1.1, LANDSCAPE, _SLANTED, ((-32, -8), (32, -8)), rockers=((-11, 14), (11, 14)), plug=(34, 36, 14)
@@ -131,7 +131,7 @@ def _outlet(plate: Plate, standard: Standard, z: float) -> list[Part]:
 
 def _plug(dice: Dice, standard: Standard) -> Model:
     """Return a plug or a charger, and the cord that hangs from it."""
-    surface = plastic(dice, {"black": 5, "white": 5, "grey": 1, "brown": 0.3, "vivid": 0.3})
+    surface = plastic(dice, {"black": 7, "white": 4, "grey": 1, "brown": 0.3, "vivid": 0.3})
     charger = dice.chance(0.3)
     width, height, radius = (dice.uniform(28, 48), dice.uniform(30, 58), 5) if charger else standard.plug
     depth = dice.uniform(20, 38)
@@ -183,7 +183,7 @@ def _build(standard: Standard, dice: Dice, surface: Surface) -> Model:
         _fit_gang(plate, standard, x, switched=switched)
     cords: list[Part] = []
     outlets = [(x + across, up) for x in live for across, up in standard.outlets]
-    for x, y in dice.sample(outlets, min(len(outlets), dice.weighted({0: 72, 1: 22, 2: 6}))):
+    for x, y in dice.sample(outlets, min(len(outlets), dice.weighted({0: 68, 1: 26, 2: 6}))):
         plug = _plug(dice, standard)
         plate.fit(list(plug.parts), x, y)
         cords += moved(plug.extras, shift(x, y, plate.face))
@@ -192,6 +192,6 @@ def _build(standard: Standard, dice: Dice, surface: Surface) -> Model:
 
 _ZONES: dict[Zone, float] = {"worktop": 9, "low": 4, "reach": 2}
 STYLES = [
-    Style("socket", name, partial(_build, standard), _ZONES, standard.weight, horizontal_share=0.16)
+    Style("socket", name, partial(_build, standard), _ZONES, standard.weight, horizontal_share=0.16, row_share=0.02)
     for name, standard in STANDARDS.items()
 ]

@@ -36,6 +36,8 @@ class Style:
     colours: Mapping[str, float] = field(default_factory=lambda: PLATE_COLOURS)
     horizontal_share: float = 0
     """How often it is mounted a quarter turn from upright."""
+    row_share: float = 0
+    """How often it starts a row of its own kind, edge to edge."""
 
 
 def body_surface(dice: Dice, colour: str) -> Surface:

@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from functools import partial
 
-from faceplate_renderer.catalogue.plates import AMERICAN, EUROPEAN, FILM, LANDSCAPE, SQUARE, Format, Plate
+from faceplate_renderer.catalogue.plates import AMERICAN, EUROPEAN, FILM, LANDSCAPE, SQUARE, Format, Plate, markings
 from faceplate_renderer.catalogue.style import Model, Style, Zone
 from faceplate_renderer.dice import Dice
-from faceplate_renderer.paint.lettering import gibberish
-from faceplate_renderer.paint.prints import WHOLE, blank, stamp
 from faceplate_renderer.scene import Surface
-from faceplate_renderer.shapes import decal, disc, patch, slab
+from faceplate_renderer.shapes import disc, patch, slab
 
 Mechanism = Callable[[Plate, float], None]
 
 
 def toggle(plate: Plate, x: float) -> None:
-    lever = slab(plate.insert, 7, 8, 17, 1, 0.8).at(z=-2).turned("x", plate.dice.pick(-30, 30))
-    plate.fit([*plate.boss(10, 23, 0.6, 0.6), patch(plate.seam, 7.5, 17).at(z=0.6 + FILM), lever], x)
+    dice = plate.dice
+    lever = slab(plate.insert, dice.uniform(6, 8), 8, dice.uniform(14, 19), 1, 0.8).at(z=-2)
+    slot = patch(dice.pick(plate.seam, plate.seam, plate.hole), 8, dice.uniform(14, 21)).at(z=0.6 + FILM)
+    plate.fit([*plate.boss(10, 24, 0.6, 0.6), slot, lever.turned("x", dice.pick(-30, 30))], x)
     plate.screws((x, 30), (x, -30))
 
 
@@ -49,10 +49,7 @@ def keys(plate: Plate, x: float, *, side: tuple[float, float]) -> None:
         if marked:
             parts.append(patch(plate.seam, min(8, width / count / 2), 1.5).at(0, height * 0.35, 4.9))
         plate.fit(parts, x + (key - (count - 1) / 2) * width / count)
-    if height < 64 and plate.surface.picture is None and plate.surface.finish != "metal" and dice.chance(0.4):
-        brand = blank(48, 12, plate.surface.colour)
-        stamp(brand, WHOLE, plate.seam.colour, gibberish(dice, 5))
-        plate.fit([decal(brand, 16, 4).at(z=FILM)], x + dice.pick(-24, 0, 24), dice.pick(-35, 35))
+    plate.fit(markings(dice, plate.height, plate.height, 0 if height < 64 else 5), x)
 
 
 def buttons(plate: Plate, x: float) -> None:
@@ -71,19 +68,27 @@ def _build(size: Format, mechanisms: tuple[Mechanism, ...], dice: Dice, surface:
     return Model(plate.parts)
 
 
-_ZONES: dict[Zone, float] = {"reach": 6, "worktop": 4}
+_ZONES: dict[Zone, float] = {"reach": 5, "worktop": 7, "low": 0.5}
 _GANGED = Format(AMERICAN.width, AMERICAN.height, AMERICAN.pitch, (5, 3.5, 1.3, 0.5))
 _KINDS: dict[str, tuple[float, Format, tuple[Mechanism, ...]]] = {
-    "us_toggle": (5, _GANGED, (toggle, paddle, dimmer)),
-    "us_paddle": (4, _GANGED, (paddle, toggle)),
+    "us_toggle": (10, _GANGED, (toggle, paddle, dimmer)),
+    "us_paddle": (5.5, _GANGED, (paddle, toggle)),
     "european_rocker": (2.5, EUROPEAN, (partial(keys, side=(48, 62)), dimmer)),
     "square_rocker": (3, SQUARE, (partial(keys, side=(36, 62)),)),
-    "frameless_rocker": (2, SQUARE, (partial(keys, side=(70, 90)),)),
+    "frameless_rocker": (2.6, SQUARE, (partial(keys, side=(70, 90)),)),
     "british_rocker": (1.2, SQUARE, (buttons,)),
     "modular_rocker": (0.8, LANDSCAPE, (buttons, partial(keys, side=(42, 52)))),
     "rotary_dimmer": (0.5, EUROPEAN, (dimmer,)),
 }
 STYLES = [
-    Style("switch", name, partial(_build, size, mechanisms), _ZONES, weight, horizontal_share=0.04)
+    Style(
+        "switch",
+        name,
+        partial(_build, size, mechanisms),
+        _ZONES,
+        weight,
+        horizontal_share=0.03,
+        row_share=0.15 * (size is SQUARE),
+    )
     for name, (weight, size, mechanisms) in _KINDS.items()
 ]

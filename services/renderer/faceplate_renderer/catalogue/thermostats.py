@@ -1,6 +1,6 @@
 """Room thermostats."""
 
-from faceplate_renderer.catalogue.plates import FILM
+from faceplate_renderer.catalogue.plates import FILM, markings
 from faceplate_renderer.catalogue.style import Model, Style, Zone
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import DARK_GLASS, STEEL, metal
@@ -16,21 +16,24 @@ def _screen(dice: Dice, width: float, height: float, *, dark: bool) -> Part:
 
 def _square(dice: Dice, surface: Surface) -> Model:
     side, depth = dice.uniform(84, 92), dice.uniform(11, 18)
-    width, height, up = dice.uniform(46, 68), dice.uniform(32, 48), dice.uniform(7, 13)
+    width, height, up = dice.uniform(46, 72), dice.uniform(32, 52), dice.uniform(7, 13)
     bezel = dice.pick(DARK_GLASS, surface.shaded(0.75), STEEL)
     parts = [
         slab(surface, side, side, depth, dice.pick(2, 4, 9), 2),
         patch(bezel, width + dice.uniform(1, 10), height + dice.uniform(1, 8), 2).at(0, up, depth + FILM),
     ]
-    dark = dice.chance(0.65)
+    dark = dice.chance(0.75)
     lit = _screen(dice, width, height, dark=dark)
     off = patch(DARK_GLASS.shaded(dice.uniform(1, 5)), width, height)
     parts.append((off if dark and dice.chance(0.4) else lit).at(0, up, depth + 2 * FILM))
+    if dice.chance(0.4):
+        strip = patch(surface.shaded(dice.uniform(0.15, 0.85)), 70, dice.uniform(6, 13), 2)
+        parts.append(strip.at(0, -28, depth + FILM))
     count, key, radius = dice.randint(4, 6), surface.shaded(dice.uniform(0.45, 0.92)), dice.pick(1, 5)
     size = dice.uniform(4, 9)
     for place in range(count):
         parts.append(slab(key, size, size * 0.8, 1, radius).at((place - (count - 1) / 2) * 66 / count, -28, depth))
-    return Model(parts)
+    return Model(parts + markings(dice, side, side, depth))
 
 
 def _programmable(dice: Dice, surface: Surface) -> Model:
@@ -72,9 +75,9 @@ def _round(dice: Dice, surface: Surface) -> Model:
 _ZONES: dict[Zone, float] = {"reach": 3, "eye": 2}
 _COLOURS = {"white": 70.0, "ivory": 12, "grey": 8, "black": 7, "metal": 3}
 STYLES = [
-    Style("thermostat", name, build, _ZONES, weight, _COLOURS)
+    Style("thermostat", name, build, _ZONES, weight, _COLOURS, row_share=0.45 * (build is _square))
     for name, build, weight in (
-        ("square_lcd", _square, 5),
+        ("square_lcd", _square, 6),
         ("programmable", _programmable, 2.5),
         ("dial", _dial, 1.3),
         ("round", _round, 1.2),

@@ -95,6 +95,7 @@ def island(room: Room, dice: Dice, decor: Decor) -> None:
     if pose is not None:
         for end in (shift(half, 0, 0.58) @ turn("y", 90), shift(-half) @ turn("y", -90)):
             room.offer(Face(pose @ end, 0.58, 0.86), "worktop", (0.6, 0.78))
+        room.offer(Face(pose @ shift(half) @ turn("y", 180), 2 * half, 0.86), "worktop", (0.4, 0.78))
 
 
 def vanity(room: Room, dice: Dice, decor: Decor) -> None:

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from faceplate.boxes import Floats
+from faceplate.boxes import Floats, overlaps
+
+SAME_BOX_OVERLAP = 0.6
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,12 @@ class Detections:
     def above(self, thresholds: Floats) -> "Detections":
         """Keep those that reach their class's threshold."""
         return self[self.scores >= thresholds[self.class_ids]]
+
+    def one_class_each(self) -> "Detections":
+        """Drop second opinions, such as a socket's lower score as a switch. The detections must be best first."""
+        if len(self) < 2:
+            return self
+        return self[~np.tril(overlaps(self.boxes, self.boxes) > SAME_BOX_OVERLAP, -1).any(axis=1)]
 
     @staticmethod
     def joined(parts: Sequence["Detections"]) -> "Detections":

@@ -19,7 +19,7 @@ MAX_CANDIDATES = 1000
 MAX_DETECTIONS = 100
 SAME_OBJECT_OVERLAP = 0.5
 # The long sides, in the network's pixels, at which it judges an object well.
-TRUSTED_SIDES = (24, 200)
+TRUSTED_SIDES = (32, 200)
 
 
 def photo_sizes(long_side: int) -> list[int]:
@@ -44,7 +44,7 @@ def search(forward: Forward, photo: Photo, sizes: Sequence[int], lowest: float =
         source = pixels if pixels.shape[1] <= photo.pixels.shape[1] else photo.pixels  # Never an enlargement.
         pixels = resize(source, max(1, round(photo.width * scale)), max(1, round(photo.height * scale)))
         passes.append(_one_pass(forward, pixels, photo, floor))
-    found = _drop_doubles(passes[0] if len(passes) == 1 else _merge(passes, scales))
+    found = _lower_parts(passes[0] if len(passes) == 1 else _merge(passes, scales))
     return found[found.scores >= lowest][:MAX_DETECTIONS]
 
 
@@ -88,11 +88,11 @@ def _merge(passes: list[Detections], scales: Floats) -> Detections:
     return Detections(boxes.astype(np.float32), scores.astype(np.float32), leaders.class_ids).best_first()
 
 
-def _drop_doubles(found: Detections) -> Detections:
-    """Lower the score of a second opinion on a better box's class, and of a box round one of its parts."""
+def _lower_parts(found: Detections) -> Detections:
+    """Lower the score of a box inside a better one of its class, such as one outlet of a double socket."""
     if len(found) < 2:
         return found
-    doubles = np.tril(shares_inside(found.boxes, found.boxes) > 0.8, -1)
-    doubles &= (found.class_ids[:, None] == found.class_ids) | (overlaps(found.boxes, found.boxes) > 0.6)
-    scores = found.scores * (1 - (doubles * found.scores).max(axis=1))
-    return Detections(found.boxes, scores, found.class_ids).best_first()
+    parts = np.tril(shares_inside(found.boxes, found.boxes) > 0.8, -1) & (found.class_ids[:, None] == found.class_ids)
+    return Detections(
+        found.boxes, found.scores * (1 - (parts * found.scores).max(axis=1)), found.class_ids
+    ).best_first()

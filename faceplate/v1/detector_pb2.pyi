@@ -79,7 +79,9 @@ class DetectOptions(_message.Message):
     model: _builtins.str
     """Empty means the promoted model, whichever that is at the moment."""
     min_score: _builtins.float
-    """From 0 to 1. Unset means the model's threshold for each class."""
+    """From 0 to 1: report every class that scores this much, even two for one box.
+    Unset means each box's best class, if it reaches the model's threshold for that class.
+    """
     size: _builtins.int
     """One pass with the long side at this many pixels, from 32 to 4096. Zero means the default."""
     def __init__(

@@ -36,7 +36,8 @@ def test_neighbours_stay_and_repeats_go():
 
 def test_one_plate_is_not_reported_as_two_classes():
     found = search(network(((0, 0, 200, 200), (0.55, 0.6), [1000])), PHOTO, [1000], lowest=0.3)
-    assert found.class_ids.tolist() == [1]
+    assert found.class_ids.tolist() == [1, 0]
+    assert found.one_class_each().class_ids.tolist() == [1]
 
 
 def test_tiny_and_huge_fixtures_keep_their_scores_and_a_fluke_at_one_size_does_not():

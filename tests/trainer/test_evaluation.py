@@ -62,7 +62,7 @@ def test_photo_that_does_not_label_a_class_raises_no_false_alarm_of_it():
 
 
 def test_mistakes_are_misses_and_false_alarms_at_the_threshold():
-    answers = [answer([BOX], [0.3]), answer([BOX, BOX], [0.9, 0.8])]
+    answers = [answer([BOX], [0.3]), answer([BOX, (20, 0, 30, 10)], [0.9, 0.8])]
     evaluation = Results(["socket"], [sample(BOX)] * 2, answers).evaluation("m", {"socket": 0.5})
     assert [(mistake.missed, round(mistake.score, 1)) for mistake in evaluation.mistakes] == [(True, 0.3), (False, 0.8)]
     assert (evaluation.classes[0].precision, evaluation.classes[0].recall) == (50, 50)

@@ -82,7 +82,8 @@ class Answerer:
             thresholds = np.full_like(thresholds, max(options.min_score, LOWEST_SCORE / 10))
         lowest = thresholds * surveyor.WEAK_SHARE if surveyor else thresholds
         sizes = [options.size] if options.size else default_sizes(max(photo.width, photo.height))
-        found = search(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min())).above(lowest)
+        found = search(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
+        found = (found if options.HasField("min_score") and not surveyor else found.one_class_each()).above(lowest)
         ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)
         wait, decode, infer = seconds = np.diff([*marks, time.perf_counter()])
         for stage, spent in zip(_STAGES, seconds, strict=True):

@@ -31,16 +31,11 @@ class Results:
 
     def __init__(self, classes: Sequence[str], samples: Sequence[Sample], answers: Sequence[Detections]) -> None:
         self._samples = samples
-        self._cases: dict[str, list[tuple[Sample, Case]]] = {}
-        for sample, answer in zip(samples, answers, strict=True):
-            for class_id, label in enumerate(classes):
-                if label in sample.labelled_classes:
-                    truth = [annotation for annotation in sample.annotations if annotation.label == label]
-                    ignore = np.array([annotation.ignore for annotation in truth], bool)
-                    found = answer[answer.class_ids == class_id]
-                    case = Case(to_array(annotation.box for annotation in truth), ignore, found.boxes, found.scores)
-                    self._cases.setdefault(label, []).append((sample, case))
+        self._cases = _cases(classes, samples, answers)
         self.matches = {label: match_all([case for _, case in pairs]) for label, pairs in self._cases.items()}
+        # AP ranks every score. What concerns a threshold goes by what a user sees, which is one class to a box.
+        self._seen = _cases(classes, samples, [answer.one_class_each() for answer in answers])
+        self._seen_matches = {label: match_all([case for _, case in pairs]) for label, pairs in self._seen.items()}
 
     @property
     def boxes(self) -> int:
@@ -53,7 +48,7 @@ class Results:
         """For the classes with boxes enough to tell."""
         return {
             label: _best_threshold(matches)
-            for label, matches in self.matches.items()
+            for label, matches in self._seen_matches.items()
             if matches.boxes >= FEWEST_BOXES_FOR_THRESHOLD
         }
 
@@ -73,7 +68,7 @@ class Results:
 
     def _class_scores(self, label: str, threshold: float) -> ClassScores:
         matches = self.matches[label]
-        right, wrong = matches.counts(threshold)
+        right, wrong = self._seen_matches[label].counts(threshold)
         scores = ClassScores(label=label, boxes=matches.boxes, false_alarms=wrong)
         if right + wrong:
             scores.precision = 100 * right / (right + wrong)
@@ -87,7 +82,7 @@ class Results:
         return scores
 
     def _mistakes(self, label: str, threshold: float) -> Iterator[Mistake]:
-        for sample, case in self._cases[label]:
+        for sample, case in self._seen[label]:
             picture = Sample(image=sample.image, source=sample.source, width=sample.width, height=sample.height)
             taken = match_case(case, ~case.ignore)[:, 0]
             for row in np.flatnonzero((taken < 0) & (case.scores >= threshold)):
@@ -104,6 +99,21 @@ def results_of(session: Session, samples: Sequence[Sample], read: Callable[[str]
         answers.append(answer)
         report("scoring", len(answers), len(samples))
     return Results(session.classes, samples, answers)
+
+
+def _cases(
+    classes: Sequence[str], samples: Sequence[Sample], answers: Sequence[Detections]
+) -> dict[str, list[tuple[Sample, Case]]]:
+    cases: dict[str, list[tuple[Sample, Case]]] = {}
+    for sample, answer in zip(samples, answers, strict=True):
+        for class_id, label in enumerate(classes):
+            if label in sample.labelled_classes:
+                truth = [annotation for annotation in sample.annotations if annotation.label == label]
+                ignore = np.array([annotation.ignore for annotation in truth], bool)
+                found = answer[answer.class_ids == class_id]
+                case = Case(to_array(annotation.box for annotation in truth), ignore, found.boxes, found.scores)
+                cases.setdefault(label, []).append((sample, case))
+    return cases
 
 
 def _best_threshold(matches: Matches) -> float:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from faceplate.boxes import Floats, long_sides, overlaps, to_array
+from faceplate.boxes import Floats, long_sides, to_array
 from faceplate.cameras import Camera
 from faceplate.inference.detections import Detections
 from faceplate.media.drawing import class_colour, close_up
@@ -64,23 +64,22 @@ class Surveyor:
             advance(self.register, motion, camera, frame.time)
 
     def sight(self, found: Detections, classes: Sequence[str], thresholds: Floats) -> list[int]:
-        """Return each detection's fixture id, or 0."""
+        """Return each detection's fixture id, which is 0 in the frame that a survey resumes from."""
         assert self._now
         frame, photo, grey, camera = self._now
-        ids = [0] * len(found)
         if self._resuming:  # This frame has been counted before.
-            return ids
+            return [0] * len(found)
         scale = 1 / max(photo.width, photo.height)
         boxes, size = found.boxes * scale, np.array([photo.width, photo.height], np.float32) * scale
-        rows = np.flatnonzero(~np.tril(overlaps(boxes, boxes) > 0.5, -1).any(axis=1))
         sightings = [
             Sighting(box, classes[class_id], float(score), float(thresholds[class_id]), _is_inside(box, size))
-            for box, score, class_id in zip(boxes[rows], found.scores[rows], found.class_ids[rows], strict=True)
+            for box, score, class_id in zip(boxes, found.scores, found.class_ids, strict=True)
         ]
         landmarks = functools.cache(lambda: Landmarks(photo, boxes))
-        for row, fixture, sighting in zip(rows, self._note(sightings, size, camera, frame), sightings, strict=True):
+        ids = []
+        for fixture, sighting in zip(self._note(sightings, size, camera, frame), sightings, strict=True):
             self._photograph(fixture, sighting, photo, sharpness(grey), frame.time)
-            ids[row] = self._recognise(fixture, sighting, landmarks).id
+            ids.append(self._recognise(fixture, sighting, landmarks).id)
         return ids
 
     def _note(self, sightings: list[Sighting], size: Floats, camera: Camera | None, frame: Frame) -> list[Fixture]:

@@ -14,7 +14,7 @@ from faceplate.store import Store
 from faceplate.v1.trainer_pb2 import Model
 
 WEIGHT_DECAY = 0.03
-BACKBONE_RATE = 0.4  # Slower than the rest, it keeps more of what ImageNet taught it about real photos.
+BACKBONE_RATE = 0.12  # Slower than the rest, it keeps more of what ImageNet taught it about real photos.
 
 
 class State:

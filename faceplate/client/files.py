@@ -54,7 +54,7 @@ def tree_at(path: Path) -> Iterator[list[LocalFile]]:
         yield folder_files(path)
         return
     try:
-        archive = zipfile.ZipFile(path)
+        archive = _open_zip(path)
     except zipfile.BadZipFile:
         raise InvalidInput(f"{path} is not a zip, or is cut short.") from None
     with archive:
@@ -81,6 +81,14 @@ def _walk(folder: str, prefix: str, ancestors: tuple[Path, ...]) -> Iterator[Loc
                 yield LocalFile(path, entry.stat().st_size, entry.path)
             elif (real := Path(entry.path).resolve()) not in ancestors:  # Links are followed, but not in circles.
                 yield from _walk(entry.path, f"{path}/", (*ancestors, real))
+
+
+def _open_zip(path: Path) -> zipfile.ZipFile:
+    """macOS writes names in UTF-8 without saying so. Windows writes them in the zip format's own code page."""
+    try:
+        return zipfile.ZipFile(path, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        return zipfile.ZipFile(path)
 
 
 def _member_path(member: zipfile.ZipInfo) -> str:

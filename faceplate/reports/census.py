@@ -71,6 +71,9 @@ class Census:
                     self.measures[measure][kind][math.floor(2 * math.log2(value))] += 1
             for name, text in annotation.attributes.items():
                 self.attributes[name][text] += 1
+            if share := annotation.visible_share:
+                band = "over 90%" if share > 0.9 else "50 to 90%" if share > 0.5 else "under 50%"
+                self.attributes["visible share"][band] += 1
         for annotation, reason in suspect_labels(sample):
             self.suspects.offer(sample, annotation, reason)
 
@@ -82,5 +85,4 @@ def _measures(sample: Sample, annotation: Annotation) -> dict[str, float]:
         "Box length in percent of the picture's": 100 * max(width, height) / max(sample.width, sample.height),
         "Box width over height": width / height,
         "Distance in metres": annotation.distance,
-        "Visible share in percent": 100 * annotation.visible_share,
     }

@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 
 import numpy as np
@@ -77,6 +78,11 @@ def test_renaming_a_class_that_is_not_there_lists_those_that_are(imported):
         imported(TWO_CLASSES, "plug=socket")
 
 
+def test_leaving_out_every_class_does_not_make_backgrounds(imported):
+    with pytest.raises(InvalidInput, match="leaves no class"):
+        imported(photo_set([1]), "socket=")
+
+
 def test_all_faults_come_at_once_and_leave_nothing_behind(client, store_folder, tmp_path, name):
     files = {"classes.txt": "socket", "a.jpg": photo(), "a.txt": "0 512 1 1 1\n" * 1500, "b.jpg": b"text", "b.txt": ""}
     with pytest.raises(InvalidInput) as caught:
@@ -110,6 +116,16 @@ def test_a_zip_gives_what_its_folder_does(client, tmp_path, name):
             archive.writestr(f"__MACOSX/site/._{path}", b"\0\5")
     image_set = client.import_photos(name, tmp_path / "Site.ZIP")
     assert (dict(image_set.instances), image_set.notes) == ({"Prise": 1, "Outlet": 1}, [])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_accents_survive_a_zip_that_does_not_name_its_encoding(client, tmp_path, name, encoding):
+    spelt = "Küche.jpg".encode(encoding)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("#" * len(spelt), photo())
+        archive.writestr("labels.json", json.dumps(coco({"Küche.jpg": [BOX]})))
+    write(tmp_path, {"a.zip": (tmp_path / "a.zip").read_bytes().replace(b"#" * len(spelt), spelt)})
+    assert boxes_by_stem(client.samples(client.import_photos(name, tmp_path / "a.zip").name)) == {"Küche": [BOX]}
 
 
 def test_a_bad_zip_is_refused(labeler, tmp_path, name):

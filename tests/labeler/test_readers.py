@@ -160,6 +160,7 @@ FAULTS = {
     "export as COCO 1.0": {"a.jpg": PHOTO, "annotations.xml": "<annotations><image name='a.jpg'/></annotations>"},
     "several formats: coco .* and yolo .* --format": darknet(YOLO) | {"x.json": COCO},
     "Add --draft .* or --background": {"a.jpg": PHOTO},
+    "none were found in x.json": {"a.jpg": PHOTO, "x.json": {key: COCO[key] for key in ("images", "categories")}},
     "There is no JPEG": {"notes.txt": "nothing"},
 }
 

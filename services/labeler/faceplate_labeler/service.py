@@ -86,8 +86,10 @@ class _Servicer(labeler_pb2_grpc.LabelerServiceServicer):
                     upload = self._uploads.open(request.name, request.upload)
                     import_photos(self._catalog, upload, request, job, self._host.settings)
             except (InvalidInput, NotFound, OverLimit):
-                delete_item(self._host.store, request.name)  # The mended files will be another request.
-                raise
+                # Another replica may have finished the same import, and discarded the upload.
+                if not self._catalog.image_sets.find(request.name):
+                    delete_item(self._host.store, request.name)  # The mended files will be another request.
+                    raise
             finally:
                 self._uploads.discard(request.name)
 

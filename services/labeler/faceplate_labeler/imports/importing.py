@@ -109,7 +109,10 @@ class _Import:
             raise InvalidInput(f"--class names {', '.join(sorted(unknown))}, but the source's classes are: {names}.")
         if "" in known:
             self._source.fault("the labels", "a class has no name.")
-        return self._renamed(list(self._source.classes))
+        classes = self._renamed(list(self._source.classes))
+        if known and not classes and not self._source.faults:
+            raise InvalidInput("--class leaves no class. Keep at least one.")
+        return classes
 
     def _renamed(self, classes: list[str]) -> list[str]:
         return list(dict.fromkeys(filter(None, map(self._rename, classes))))

@@ -18,7 +18,7 @@ Id = int | float | str
 
 class _File(msgspec.Struct):
     images: list[msgspec.Raw]
-    annotations: list[msgspec.Raw] = []
+    annotations: list[msgspec.Raw] | None = None
     categories: list[msgspec.Raw] = []
 
 
@@ -70,6 +70,9 @@ def _read_file(source: Source, index: int, spool: Spool) -> Iterator[Labels]:
     document = Document(source, index)
     file = document.decode(_File)
     if file is None:
+        return
+    if file.annotations is None or not (file.annotations or file.categories):
+        source.note("COCO files that only list photos, passed over", document.path)
         return
     categories: dict[str, _Category] = {}
     for where, category in document.entries("categories", file.categories, _Category):

@@ -1,6 +1,6 @@
 """Times the detector over gRPC, beside YOLO26n and beside our bare session, on 1280 x 720 JPEG frames.
 
-python benchmarks/detect.py peers|load|memory PHOTO_FOLDER
+python -m benchmarks.detect peers|load|memory PHOTO_FOLDER
 """
 
 import itertools
@@ -18,9 +18,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from peers import ULTRALYTICS, ULTRALYTICS_VARIABLES, peer_python
 from PIL import Image, ImageOps
 
+from benchmarks.peers import ULTRALYTICS, ULTRALYTICS_VARIABLES, peer_python
 from faceplate import Client
 from faceplate.cli.console import table
 from faceplate.inference.runtime import Session, open_session

@@ -1,6 +1,6 @@
 """Sends photos down a default stream, and prints what `faceplate detect --json --min-score 0.01` would, for scoring.
 
-python benchmarks/stream_photos.py PHOTO...
+python -m benchmarks.stream_photos PHOTO...
 """
 
 import json

@@ -25,8 +25,6 @@ class Session:
         options.log_severity_level = 3
         # Between frames, a spinning thread would take a core from decoding and gRPC.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        # On x86 without VNNI, the fast int8 kernels overflow.
-        options.add_session_config_entry("session.x64quantprecision", "1")
         # cuDNN's default is to try every algorithm at each new picture size.
         providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if cuda else [CPU]
         try:

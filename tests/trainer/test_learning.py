@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torchvision.transforms.functional import normalize, to_tensor
 
 from faceplate.boxes import to_box
 from faceplate.inference.runtime import Session
@@ -14,6 +16,7 @@ from faceplate_trainer.learning.feeding import collate
 from faceplate_trainer.learning.loss import detection_loss
 from faceplate_trainer.learning.network import Network, Served
 from faceplate_trainer.learning.state import State
+from faceplate_trainer.learning.stem import Stem
 
 PIXELS = np.random.default_rng(0).integers(0, 255, (256, 256, 3), np.uint8)
 
@@ -59,6 +62,16 @@ def test_onnx_gives_torchs_answers_at_any_size(arch):
     for images in (PIXELS[None, :1, :1], np.stack([PIXELS[:64, :97]] * 2)):
         for ours, theirs in zip(session.run_batch(images), Served(trained)(torch.tensor(images)), strict=True):
             np.testing.assert_allclose(ours, theirs.detach(), atol=0.01)
+
+
+@pytest.mark.parametrize("size", [3, 7])
+def test_stem_gives_what_the_layers_that_it_replaces_gave(size):
+    conv, norm = torch.nn.Conv2d(3, 8, size, 2, size // 2, bias=False), torch.nn.BatchNorm2d(8).eval()
+    for statistic in (norm.running_mean, norm.running_var, norm.weight.data, norm.bias.data):
+        statistic.uniform_(0.2, 1)
+    expected = norm(conv(normalize(to_tensor(PIXELS), IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD)[None])).relu()
+    inner = np.s_[..., 2:-2, 2:-2]  # The two pad with slightly different greys.
+    torch.testing.assert_close(Stem(conv, norm)(torch.tensor(PIXELS[None]))[inner], expected[inner], atol=1e-4, rtol=0)
 
 
 def test_added_class_leaves_the_parents_answers_as_they_were():

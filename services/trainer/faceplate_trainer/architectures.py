@@ -9,7 +9,7 @@ class Architecture:
     backbone: str
     # The backbone's modules that give features at strides 8, 16 and 32.
     taps: tuple[str, str, str]
-    # Its first layers, which keep their ImageNet weights. They are the dearest to train, and know real photos.
+    # The layers after its stem that keep their ImageNet weights. They are the dearest to train, and know real photos.
     frozen: tuple[str, ...]
     neck_channels: int
 
@@ -18,11 +18,11 @@ DEFAULT_ARCHITECTURE = "small"
 ARCHITECTURES = {
     "small": Architecture(
         "mobilenetv4_conv_small.e2400_r224_in1k",
-        taps=("blocks.1", "blocks.2", "blocks.3"),
-        frozen=("conv_stem", "bn1", "blocks.0"),
+        taps=("blocks_1", "blocks_2", "blocks_3"),
+        frozen=("blocks_0",),
         neck_channels=64,
     ),
     "large": Architecture(
-        "resnet50.a1_in1k", taps=("layer2", "layer3", "layer4"), frozen=("conv1", "bn1", "layer1"), neck_channels=160
+        "resnet50.a1_in1k", taps=("layer2", "layer3", "layer4"), frozen=("layer1",), neck_channels=160
     ),
 }

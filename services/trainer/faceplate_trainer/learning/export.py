@@ -73,6 +73,7 @@ def quantize(exported: bytes, pictures: Sequence[Rgb]) -> bytes:
             result,
             _Calibration(pictures),
             per_channel=True,
+            reduce_range=True,  # Seven bits, since full weights overflow the kernels of x86 without VNNI.
             activation_type=quantization.QuantType.QUInt8,
             nodes_to_quantize=_hidden_layers(onnx.load(prepared).graph),
             # The mean of each batch's extremes is a tighter range than the extremes of all.

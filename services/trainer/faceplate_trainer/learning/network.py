@@ -1,8 +1,7 @@
 """A one-stage, anchor-free detector: a pretrained backbone, a feature pyramid, and a head at each level."""
 
 import math
-from collections import OrderedDict
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import timm
 import torch
@@ -10,11 +9,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from faceplate_trainer.architectures import Architecture
+from faceplate_trainer.learning.stem import PADDING_GREY, Stem
 
 STRIDES = (8, 16, 32)
-IMAGENET_MEAN = (123.675, 116.28, 103.53)
-IMAGENET_STD = (58.395, 57.12, 57.375)
-PADDING_GREY = 114
 _FIRST_SCORE = 0.005
 
 
@@ -27,9 +24,6 @@ class Predictions(NamedTuple):
 class Network(nn.Module):
     """Takes uint8 pictures, as picture, row, column, RGB, with sides that are multiples of 32."""
 
-    mean: Tensor
-    std: Tensor
-
     def __init__(self, architecture: Architecture, classes: int, pretrained: bool) -> None:
         super().__init__()
         self._architecture = architecture
@@ -40,8 +34,6 @@ class Network(nn.Module):
         self.towers = nn.ModuleList(_conv(width, width, 3) for _ in STRIDES)
         self.box_outputs = nn.ModuleList(_output(width, 4, bias=0) for _ in STRIDES)
         self.class_outputs = nn.ModuleList(_output(width, classes, math.log(_FIRST_SCORE)) for _ in STRIDES)
-        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN).view(3, 1, 1), persistent=False)
-        self.register_buffer("std", torch.tensor(IMAGENET_STD).view(3, 1, 1), persistent=False)
         for layer in self._frozen():
             layer.requires_grad_(False)
 
@@ -52,11 +44,10 @@ class Network(nn.Module):
         return self
 
     def forward(self, images: Tensor) -> Predictions:
-        features = (images.permute(0, 3, 1, 2).float() - self.mean) / self.std
-        tapped = []
+        features, tapped = images, []
         for name, layer in self.backbone.items():
             features = layer(features)
-            if name.replace("_", ".") in self._architecture.taps:
+            if name in self._architecture.taps:
                 tapped.append(features)
         levels: list[Predictions] = []
         for level in reversed(range(len(STRIDES))):
@@ -90,7 +81,7 @@ class Network(nn.Module):
         return Predictions(torch.cat([centres - halves, centres + halves], 2), logits, locations)
 
     def _frozen(self) -> list[nn.Module]:
-        return [self.backbone[name.replace(".", "_")] for name in self._architecture.frozen]
+        return [self.backbone[name] for name in self._architecture.frozen]
 
 
 class Served(nn.Module):
@@ -118,14 +109,15 @@ class _Float32Conv(nn.Conv2d):
 
 def _backbone(architecture: Architecture, pretrained: bool) -> tuple[nn.ModuleDict, list[int]]:
     """Return the backbone's layers up to the last tap, and the channels at each tap."""
-    model = timm.create_model(architecture.backbone, pretrained=pretrained).eval()
-    layers: OrderedDict[str, nn.Module] = OrderedDict()
-    for name, child in model.named_children():
-        stages = child.named_children() if name == "blocks" else [("", child)]
-        layers.update((f"{name}.{index}".rstrip("."), stage) for index, stage in stages)
-    backbone, channels, probe = nn.ModuleDict(), [], torch.zeros(1, 3, 32, 32)
-    for name, layer in layers.items():
-        backbone[name.replace(".", "_")], probe = layer, layer(probe)
+    layers: list[tuple[str, Any]] = []
+    for name, child in timm.create_model(architecture.backbone, pretrained=pretrained).eval().named_children():
+        layers += (
+            [(f"{name}_{n}", stage) for n, stage in child.named_children()] if name == "blocks" else [(name, child)]
+        )
+    (_, first_conv), (_, first_norm), *rest = layers
+    backbone, channels, probe = nn.ModuleDict(), [], torch.zeros(1, 32, 32, 3)
+    for name, layer in [("stem", Stem(first_conv, first_norm)), *rest]:
+        backbone[name], probe = layer, layer(probe)
         if name in architecture.taps:
             channels.append(probe.shape[1])
         if name == architecture.taps[-1]:

@@ -69,7 +69,7 @@ def main() -> None:
         if parser.parse_args().defaults:
             scene = plain_data(plan_scene(Recipe(width=416, height=416), SEED, 0))
             seconds = blenderproc_seconds(folder, [scene | {"views": scene["views"][:1]}], None)
-            print(f"One image at BlenderProc's defaults: {seconds:.0f} s")
+            print(f"One image at BlenderProc's defaults: {seconds:.0f} CPU seconds")
             return
         print("size  images  faceplate/s  BlenderProc/s  ratio")
         for side, rooms in SIZES.items():

@@ -106,10 +106,12 @@ def main(folder: Path) -> None:
     if job["samples"]:
         bproc.renderer.set_max_amount_of_samples(job["samples"])
     bproc.renderer.enable_segmentation_output(["category_id", "instance"], {"category_id": 0})
-    began = time.perf_counter()
+    # One image at the defaults takes minutes, so it is timed in CPU seconds, which need no quiet machine.
+    clock = time.perf_counter if job["samples"] else time.process_time
+    began = clock()
     for scene in job["scenes"]:
         render_scene(bproc, scene, folder / "coco", categories)
-    (folder / "seconds").write_text(str(time.perf_counter() - began))
+    (folder / "seconds").write_text(str(clock() - began))
 
 
 if __name__ == "__main__":

@@ -17,8 +17,8 @@ from faceplate.store.models import PACKAGED, STARTER
 from faceplate.store.records import encode_records
 from faceplate.v1.trainer_pb2 import Model
 
-RENDERS = 1600
-STEPS = 6000
+RENDERS = 1400
+STEPS = 5000
 FILES = ("onnx", "onnx_int8", "weights", "rehearsal")
 
 

@@ -12,8 +12,12 @@ def list_items(as_json: Json = False) -> None:
     """List assets, buildings, image sets, datasets and models, finished or not."""
     with connect() as client:
         items = client.list()
-    rows = [(item.name, item.kind, item.summary or "unfinished") for item in items]
-    show(items, table(("NAME", "KIND", "CONTENTS"), *rows) if rows else "The store is empty.", as_json)
+    rows = [
+        (item.name, f"{item.kind}, served" if item.served else item.kind, item.summary or "unfinished")
+        for item in items
+    ]
+    starter = ("starter", "model" if any(item.served for item in items) else "model, served", "built in")
+    show(items, table(("NAME", "KIND", "CONTENTS"), starter, *rows), as_json)
 
 
 @app.command()

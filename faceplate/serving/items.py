@@ -8,6 +8,7 @@ from faceplate.errors import InvalidInput, NotFound, Refused
 from faceplate.serving.host import Host
 from faceplate.serving.jobs import Job
 from faceplate.store.items import delete_item, get_item, list_items
+from faceplate.store.models import Models
 from faceplate.v1 import items_pb2 as pb
 from faceplate.v1 import items_pb2_grpc
 
@@ -23,7 +24,10 @@ class _Servicer(items_pb2_grpc.ItemServiceServicer):
         self._check_deletable = check_deletable
 
     def ListItems(self, request: pb.ListItemsRequest, context: grpc.ServicerContext) -> pb.ListItemsResponse:
-        return pb.ListItemsResponse(items=list_items(self._host.store))
+        items, served = list_items(self._host.store), Models(self._host.store).served()
+        for item in items:
+            item.served = item.name == served
+        return pb.ListItemsResponse(items=items)
 
     def GetItem(self, request: pb.GetItemRequest, context: grpc.ServicerContext) -> pb.GetItemResponse:
         return pb.GetItemResponse(item=get_item(self._host.store, request.name))

@@ -26,7 +26,7 @@ from faceplate.v1 import shared_pb2 as faceplate_dot_v1_dot_shared__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66\x61\x63\x65plate/v1/items.proto\x12\x0c\x66\x61\x63\x65plate.v1\x1a\x19\x66\x61\x63\x65plate/v1/shared.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\x99\x01\n\x04Item\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x10\n\x08\x66inished\x18\x04 \x01(\x08\x12\x0f\n\x07summary\x18\x05 \x01(\t\x12\x12\n\ndepends_on\x18\x06 \x03(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\"\x12\n\x10ListItemsRequest\"6\n\x11ListItemsResponse\x12!\n\x05items\x18\x01 \x03(\x0b\x32\x12.faceplate.v1.Item\"\x1e\n\x0eGetItemRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"3\n\x0fGetItemResponse\x12 \n\x04item\x18\x01 \x01(\x0b\x32\x12.faceplate.v1.Item\"!\n\x11\x44\x65leteItemRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteItemResponse\"\x1f\n\x0fWatchJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x10WatchJobResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.faceplate.v1.Progress\" \n\x10\x43\x61ncelJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x13\n\x11\x43\x61ncelJobResponse2\x8f\x03\n\x0bItemService\x12L\n\tListItems\x12\x1e.faceplate.v1.ListItemsRequest\x1a\x1f.faceplate.v1.ListItemsResponse\x12\x46\n\x07GetItem\x12\x1c.faceplate.v1.GetItemRequest\x1a\x1d.faceplate.v1.GetItemResponse\x12O\n\nDeleteItem\x12\x1f.faceplate.v1.DeleteItemRequest\x1a .faceplate.v1.DeleteItemResponse\x12K\n\x08WatchJob\x12\x1d.faceplate.v1.WatchJobRequest\x1a\x1e.faceplate.v1.WatchJobResponse0\x01\x12L\n\tCancelJob\x12\x1e.faceplate.v1.CancelJobRequest\x1a\x1f.faceplate.v1.CancelJobResponseB\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18\x66\x61\x63\x65plate/v1/items.proto\x12\x0c\x66\x61\x63\x65plate.v1\x1a\x19\x66\x61\x63\x65plate/v1/shared.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xa9\x01\n\x04Item\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04kind\x18\x02 \x01(\t\x12\r\n\x05owner\x18\x03 \x01(\t\x12\x10\n\x08\x66inished\x18\x04 \x01(\x08\x12\x0f\n\x07summary\x18\x05 \x01(\t\x12\x12\n\ndepends_on\x18\x06 \x03(\t\x12/\n\x0b\x63reate_time\x18\x07 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06served\x18\x08 \x01(\x08\"\x12\n\x10ListItemsRequest\"6\n\x11ListItemsResponse\x12!\n\x05items\x18\x01 \x03(\x0b\x32\x12.faceplate.v1.Item\"\x1e\n\x0eGetItemRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"3\n\x0fGetItemResponse\x12 \n\x04item\x18\x01 \x01(\x0b\x32\x12.faceplate.v1.Item\"!\n\x11\x44\x65leteItemRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x14\n\x12\x44\x65leteItemResponse\"\x1f\n\x0fWatchJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"<\n\x10WatchJobResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.faceplate.v1.Progress\" \n\x10\x43\x61ncelJobRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"\x13\n\x11\x43\x61ncelJobResponse2\x8f\x03\n\x0bItemService\x12L\n\tListItems\x12\x1e.faceplate.v1.ListItemsRequest\x1a\x1f.faceplate.v1.ListItemsResponse\x12\x46\n\x07GetItem\x12\x1c.faceplate.v1.GetItemRequest\x1a\x1d.faceplate.v1.GetItemResponse\x12O\n\nDeleteItem\x12\x1f.faceplate.v1.DeleteItemRequest\x1a .faceplate.v1.DeleteItemResponse\x12K\n\x08WatchJob\x12\x1d.faceplate.v1.WatchJobRequest\x1a\x1e.faceplate.v1.WatchJobResponse0\x01\x12L\n\tCancelJob\x12\x1e.faceplate.v1.CancelJobRequest\x1a\x1f.faceplate.v1.CancelJobResponseB\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,27 +35,27 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'\n\017io.faceplate.v1P\001\272\002\002FP'
   _globals['_ITEM']._serialized_start=103
-  _globals['_ITEM']._serialized_end=256
-  _globals['_LISTITEMSREQUEST']._serialized_start=258
-  _globals['_LISTITEMSREQUEST']._serialized_end=276
-  _globals['_LISTITEMSRESPONSE']._serialized_start=278
-  _globals['_LISTITEMSRESPONSE']._serialized_end=332
-  _globals['_GETITEMREQUEST']._serialized_start=334
-  _globals['_GETITEMREQUEST']._serialized_end=364
-  _globals['_GETITEMRESPONSE']._serialized_start=366
-  _globals['_GETITEMRESPONSE']._serialized_end=417
-  _globals['_DELETEITEMREQUEST']._serialized_start=419
-  _globals['_DELETEITEMREQUEST']._serialized_end=452
-  _globals['_DELETEITEMRESPONSE']._serialized_start=454
-  _globals['_DELETEITEMRESPONSE']._serialized_end=474
-  _globals['_WATCHJOBREQUEST']._serialized_start=476
-  _globals['_WATCHJOBREQUEST']._serialized_end=507
-  _globals['_WATCHJOBRESPONSE']._serialized_start=509
-  _globals['_WATCHJOBRESPONSE']._serialized_end=569
-  _globals['_CANCELJOBREQUEST']._serialized_start=571
-  _globals['_CANCELJOBREQUEST']._serialized_end=603
-  _globals['_CANCELJOBRESPONSE']._serialized_start=605
-  _globals['_CANCELJOBRESPONSE']._serialized_end=624
-  _globals['_ITEMSERVICE']._serialized_start=627
-  _globals['_ITEMSERVICE']._serialized_end=1026
+  _globals['_ITEM']._serialized_end=272
+  _globals['_LISTITEMSREQUEST']._serialized_start=274
+  _globals['_LISTITEMSREQUEST']._serialized_end=292
+  _globals['_LISTITEMSRESPONSE']._serialized_start=294
+  _globals['_LISTITEMSRESPONSE']._serialized_end=348
+  _globals['_GETITEMREQUEST']._serialized_start=350
+  _globals['_GETITEMREQUEST']._serialized_end=380
+  _globals['_GETITEMRESPONSE']._serialized_start=382
+  _globals['_GETITEMRESPONSE']._serialized_end=433
+  _globals['_DELETEITEMREQUEST']._serialized_start=435
+  _globals['_DELETEITEMREQUEST']._serialized_end=468
+  _globals['_DELETEITEMRESPONSE']._serialized_start=470
+  _globals['_DELETEITEMRESPONSE']._serialized_end=490
+  _globals['_WATCHJOBREQUEST']._serialized_start=492
+  _globals['_WATCHJOBREQUEST']._serialized_end=523
+  _globals['_WATCHJOBRESPONSE']._serialized_start=525
+  _globals['_WATCHJOBRESPONSE']._serialized_end=585
+  _globals['_CANCELJOBREQUEST']._serialized_start=587
+  _globals['_CANCELJOBREQUEST']._serialized_end=619
+  _globals['_CANCELJOBRESPONSE']._serialized_start=621
+  _globals['_CANCELJOBRESPONSE']._serialized_end=640
+  _globals['_ITEMSERVICE']._serialized_start=643
+  _globals['_ITEMSERVICE']._serialized_end=1042
 # @@protoc_insertion_point(module_scope)

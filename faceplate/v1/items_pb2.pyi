@@ -33,6 +33,7 @@ class Item(_message.Message):
     SUMMARY_FIELD_NUMBER: _builtins.int
     DEPENDS_ON_FIELD_NUMBER: _builtins.int
     CREATE_TIME_FIELD_NUMBER: _builtins.int
+    SERVED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: _builtins.str
     """"asset", "building", "image set", "dataset" or "model"."""
@@ -42,6 +43,8 @@ class Item(_message.Message):
     """False while it is being made, and after an interruption."""
     summary: _builtins.str
     """One line about a finished item."""
+    served: _builtins.bool
+    """In a list: it is the model that detectors serve."""
     @_builtins.property
     def depends_on(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Items that cannot be deleted while this one exists."""
@@ -58,10 +61,11 @@ class Item(_message.Message):
         summary: _builtins.str = ...,
         depends_on: _abc.Iterable[_builtins.str] | None = ...,
         create_time: _timestamp_pb2.Timestamp | None = ...,
+        served: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "depends_on", b"depends_on", "finished", b"finished", "kind", b"kind", "name", b"name", "owner", b"owner", "summary", b"summary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_time", b"create_time", "depends_on", b"depends_on", "finished", b"finished", "kind", b"kind", "name", b"name", "owner", b"owner", "served", b"served", "summary", b"summary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

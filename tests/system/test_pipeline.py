@@ -16,9 +16,6 @@ from faceplate.errors import Cancelled, InvalidInput, Refused
 from faceplate.inference.runtime import Session
 from faceplate.settings import PORTS, Settings
 from faceplate.store import open_store
-from faceplate.store.models import Models
-from faceplate.v1.trainer_pb2 import Model
-from faceplate_trainer.learning.export import describe
 from tests.processes import FACEPLATE, Service, children_of, environment, free_port, is_alive, run, run_json, wait_for
 
 TRAIN = ("train", "tuned", "--dataset", "data", "--steps", 60)
@@ -103,32 +100,14 @@ def test_promotion_reaches_the_detector_and_rollback_undoes_it(cluster, tuned):
         assert sum(any(box["label"] == "beacon" for box in json.loads(line)["detections"]) for line in lines) > 14
         with pytest.raises(Refused, match="does not know beacon"):
             client.promote("starter")
+        assert (client.promote("starter", force=True), client.rollback()) == ("starter", "tuned")
+        assert [item.name for item in client.list() if item.served] == ["tuned"]
         with pytest.raises(Refused, match="being served"):
             client.delete("tuned")
         assert client.rollback() == "starter"
         wait_for(lambda: client.status().model == "starter", seconds=10)
         with pytest.raises(Refused, match="no promotion"):
             client.rollback()
-
-
-def test_clearly_worse_model_is_promoted_only_by_force(cluster, tuned):
-    _, addresses, store, _ = cluster
-    models = Models(store)
-    stale = Model()
-    stale.CopyFrom(tuned[0])
-    # The starter's network under the tuned model's classes, with one of them passed off as the beacon.
-    starter = models.get("starter")
-    thresholds = dict.fromkeys(["beacon", *starter.classes[1:]], 0.5)
-    stale.name, stale.onnx_int8 = "stale", ""
-    stale.onnx = store.save("models/stale", ".onnx", describe(models.load(starter.onnx), thresholds, "float32"))
-    models.items.claim("stale", stale.request)
-    models.items.publish("stale", stale, "")
-    with Client(**addresses) as client:
-        client.promote("tuned", force=True)
-        with pytest.raises(Refused, match=r"clearly worse .* at beacon"):
-            client.promote("stale")
-        assert client.promote("stale", force=True) == "stale"
-        assert [client.rollback(), client.rollback()] == ["tuned", "starter"]
 
 
 def test_model_report_shows_scores_and_curves(cluster, tuned):

@@ -1,13 +1,17 @@
+from contextlib import nullcontext
+
 import numpy as np
 import pytest
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
 from faceplate.boxes import to_box
+from faceplate.errors import Refused
 from faceplate.inference.detections import Detections
 from faceplate.v1.labeler_pb2 import Annotation, Sample
+from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.evaluation import Results
-from faceplate_trainer.matching import ap50_gain_interval
+from faceplate_trainer.promotion import check_promotion
 
 BOX = (0, 0, 10, 10)
 
@@ -74,9 +78,10 @@ def test_threshold_parts_right_from_wrong_but_only_with_boxes_enough():
     assert 0.55 < Results(["socket"], [sample(BOX)] * 20, [found] * 20).best_thresholds()["socket"] < 0.65
 
 
-@pytest.mark.parametrize(("misses", "clear"), [(1, False), (10, True)])
-def test_only_many_misses_are_a_clear_loss(misses, clear):
-    perfect, samples = [answer([BOX], [0.9])] * 20, [sample(BOX)] * 20
-    flawed = [answer()] * misses + perfect[misses:]
-    matches = [Results(["socket"], samples, answers).matches["socket"] for answers in (flawed, perfect)]
-    assert (ap50_gain_interval(*matches)[1] < 0) == clear
+@pytest.mark.parametrize(("misses", "refused"), [(0, False), (1, False), (10, True)])
+def test_only_a_clear_loss_stops_a_promotion(misses, refused):
+    answers = {"old": [answer([BOX], [0.9])] * 20}
+    answers["new"] = [answer()] * misses + answers["old"][misses:]
+    rivals = [Model(name=name, classes=["socket"]) for name in ("new", "old")]
+    with pytest.raises(Refused, match=r"clearly worse .* at socket") if refused else nullcontext():
+        check_promotion(*rivals, [sample(BOX)] * 20, lambda model, on: Results(["socket"], on, answers[model.name]))

@@ -14,6 +14,7 @@ class Architecture:
     neck_channels: int
 
 
+IMAGENET = "imagenet"  # As a parent: the bare backbone.
 DEFAULT_ARCHITECTURE = "small"
 ARCHITECTURES = {
     "small": Architecture(

@@ -118,7 +118,7 @@ def _cases(
 
 def _best_threshold(matches: Matches) -> float:
     """Take the middle of the range with nearly the best F1, since on few photos the peak itself is chance."""
-    thresholds = np.arange(0.2, 0.8, 0.01)
+    thresholds = np.arange(0.05, 0.85, 0.01)
     right, wrong = np.array([matches.counts(threshold) for threshold in thresholds]).T
     f1 = 2 * right / (right + wrong + matches.boxes)
     return round(float(np.median(thresholds[f1 >= f1.max() - 0.02])), 2)

@@ -1,6 +1,6 @@
 """Chooses the served model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from faceplate.errors import Refused
 from faceplate.store.models import STARTER, Models
@@ -14,18 +14,21 @@ from faceplate_trainer.splits import Splits
 TOLERATED_LOSS = 3
 
 
+def validation_pictures(models: Iterable[Model], splits: Splits) -> list[Sample]:
+    """Return the validation pictures of all these models: the real ones, if there are any."""
+    datasets = {model.request.dataset for model in models if model.name != STARTER}
+    pictures = {sample.image: sample for name in sorted(datasets) for sample in splits.samples(name, SPLIT_VAL)}
+    return [sample for sample in pictures.values() if not sample.synthetic] or list(pictures.values())
+
+
 def check_promotion(
-    candidate: Model, served: Model, splits: Splits, score: Callable[[Model, Sequence[Sample]], Results]
+    candidate: Model, served: Model, samples: Sequence[Sample], score: Callable[[Model, Sequence[Sample]], Results]
 ) -> None:
-    """Compare the two on the validation pictures of both."""
     way_out = f"Use --force to serve {candidate.name} anyway."
     if lacking := [label for label in served.classes if label not in candidate.classes]:
         raise Refused(
             f"{candidate.name} does not know {', '.join(lacking)}, as the served {served.name} does. {way_out}"
         )
-    datasets = {model.request.dataset for model in (candidate, served) if model.name != STARTER}
-    pictures = {sample.image: sample for name in sorted(datasets) for sample in splits.samples(name, SPLIT_VAL)}
-    samples = [sample for sample in pictures.values() if not sample.synthetic] or list(pictures.values())
     ours, theirs = (score(model, samples).matches for model in (candidate, served))
     losses = [
         f"{label} (AP50 {ours[label].ap50():.1f} against {rival.ap50():.1f})"

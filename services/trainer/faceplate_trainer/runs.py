@@ -20,11 +20,10 @@ from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
 from faceplate.store.models import STARTER, Models
 from faceplate.v1.trainer_pb2 import Model, TrainRequest
-from faceplate_trainer.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE
+from faceplate_trainer.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, IMAGENET
 from faceplate_trainer.splits import Splits
 
 log = structlog.get_logger()
-IMAGENET = "imagenet"
 DEFAULT_MINUTES = 15
 SETTINGS_VARIABLE = "FACEPLATE_WORKER_SETTINGS"
 _WORKER_ENVIRONMENT = {

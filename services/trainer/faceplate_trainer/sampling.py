@@ -24,26 +24,32 @@ MAX_REHEARSAL_CROPS = 2000
 class Pool:
     """Pictures to draw from, such that a rare class comes up more often than its share."""
 
-    def __init__(self, samples: Iterable[Sample], read: Callable[[str], bytes]) -> None:
+    def __init__(self, read: Callable[[str], bytes]) -> None:
         self._read = read
-        self._samples: list[bytes] = []  # Serialised, a sample takes a few hundred bytes.
-        self._showing: dict[str, list[int]] = defaultdict(list)
-        for index, sample in enumerate(samples):
-            self._samples.append(sample.SerializeToString())
-            for annotation in _wanted(sample):
-                self._showing[annotation.label].append(index)
-        self.classes = sorted(self._showing)
-        weights = np.array([len(self._showing[label]) for label in self.classes]) ** 0.7
-        self._class_shares = weights / weights.sum()
+        self._samples: list[bytes] = []
+        self.showing: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, sample: Sample) -> None:
+        """Keep only what a crop needs, serialised, which is a few hundred bytes."""
+        for annotation in _wanted(sample):
+            self.showing[annotation.label].append(len(self))
+        lean = Sample(
+            image=sample.image, width=sample.width, height=sample.height, labelled_classes=sample.labelled_classes
+        )
+        lean.annotations.extend(
+            Annotation(label=one.label, box=one.box, ignore=one.ignore) for one in sample.annotations
+        )
+        self._samples.append(lean.SerializeToString())
 
     def __len__(self) -> int:
         return len(self._samples)
 
     def draw(self, rng: Generator, label: str | None = None) -> list[Crop]:
         """Cut crops from one picture, the first round a fixture of this class or of a random one."""
-        if label is None and self.classes and rng.random() > BACKGROUND_SHARE:
-            label = str(rng.choice(self.classes, p=self._class_shares))
-        choices = self._showing[label] if label else range(len(self))
+        if label is None and self.showing and rng.random() > BACKGROUND_SHARE:
+            weights = np.array([len(indices) for indices in self.showing.values()]) ** 0.7
+            label = list(self.showing)[rng.choice(len(weights), p=weights / weights.sum())]
+        choices = self.showing[label] if label else range(len(self))
         sample = Sample.FromString(self._samples[choices[rng.integers(len(choices))]])
         photo = self._decode(sample)
         wanted = _wanted(sample)
@@ -60,16 +66,14 @@ class Pool:
 
 class Sampler:
     def __init__(self, samples: Iterable[Sample], read: Callable[[str], bytes], inherited: Rehearsal) -> None:
-        by_kind: dict[bool, list[bytes]] = {True: [], False: []}
-        labelled: set[str] = set()
+        self._renders, self._photos = Pool(read), Pool(read)
         for sample in samples:
-            by_kind[sample.synthetic].append(sample.SerializeToString())
-            labelled.update(annotation.label for annotation in _wanted(sample))
-        self._renders = Pool(map(Sample.FromString, by_kind[True]), read)
-        self._photos = Pool(map(Sample.FromString, by_kind[False]), read)
-        self._inherited = _without(inherited, labelled)
-        pictures = self._inherited.pictures
-        self._rehearsal = Pool(self._inherited.samples, lambda index: pictures[int(index)])
+            (self._renders if sample.synthetic else self._photos).add(sample)
+        self._taught = {*self._renders.showing, *self._photos.showing}
+        self._inherited = _without(inherited, self._taught)
+        self._rehearsal = Pool(lambda index: self._inherited.pictures[int(index)])
+        for sample in self._inherited.samples:
+            self._rehearsal.add(sample)
 
     def batch(self, size: int, progress: float, rng: Generator) -> list[Crop]:
         """`progress` runs from 0 to 1. The later it is, the more real photos weigh."""
@@ -81,8 +85,8 @@ class Sampler:
     def rehearsal(self, rng: Generator) -> Rehearsal:
         """Gather crops of every class, for models that will be tuned from this one."""
         kept = Rehearsal()
-        for label in sorted({*self._photos.classes, *self._renders.classes}):
-            pools = [pool for pool in (self._photos, self._renders) if label in pool.classes]
+        for label in sorted(self._taught):
+            pools = [pool for pool in (self._photos, self._renders) if label in pool.showing]
             for number in range(REHEARSAL_CROPS_PER_CLASS):
                 crop = pools[number % len(pools)].draw(rng, label)[0]
                 kept.pictures.append(encode_jpeg(crop.pixels, quality=80))

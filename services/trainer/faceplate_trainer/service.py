@@ -68,8 +68,9 @@ class Trainer(trainer_pb2_grpc.TrainerServiceServicer):
             with self._promoting:
                 open_session(self._models, candidate, self._host.settings)  # Even force cannot serve a damaged file.
                 if not request.force and candidate.name != self._models.served():
-                    score = partial(self._score, job=job)
-                    promotion.check_promotion(candidate, self._models.get(""), self._splits, score)
+                    rivals = candidate, self._models.get("")
+                    samples = promotion.validation_pictures(rivals, self._splits)
+                    promotion.check_promotion(*rivals, samples, partial(self._score, job=job))
                 promotion.promote(self._models, candidate.name)
 
         for progress in self._host.jobs.attend(work, context).follow():

@@ -12,6 +12,7 @@ from faceplate.store import Store
 from faceplate.store.models import Models
 from faceplate.v1.labeler_pb2 import Sample
 from faceplate.v1.trainer_pb2 import Model
+from faceplate_trainer.architectures import IMAGENET
 from faceplate_trainer.evaluation import DEFAULT_THRESHOLD, FEWEST_BOXES_FOR_THRESHOLD, results_of
 from faceplate_trainer.learning.export import agreement, describe, export_onnx, quantize
 from faceplate_trainer.learning.state import encode_tensors
@@ -59,7 +60,7 @@ def finish(
         chosen = {}  # Renders are too easy: a threshold chosen on them would miss fixtures in real photos.
     model.thresholds.update(chosen)
     if kept := [label for label in model.classes if label not in chosen]:
-        source = "the default" if model.request.parent == "imagenet" else f"{model.request.parent}'s, or the default"
+        source = "the default" if model.request.parent == IMAGENET else f"{model.request.parent}'s, or the default"
         model.notes.append(
             f"The threshold stays {source} for {', '.join(kept)}: "
             f"choosing one takes {FEWEST_BOXES_FOR_THRESHOLD} boxes in real validation photos."

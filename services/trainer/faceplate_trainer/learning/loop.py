@@ -16,6 +16,7 @@ from faceplate.errors import Refused
 from faceplate.media.photos import Rgb
 from faceplate.serving.jobs import Report
 from faceplate.v1.labeler_pb2 import Sample
+from faceplate_trainer.architectures import IMAGENET
 from faceplate_trainer.evaluation import Results, search_samples
 from faceplate_trainer.learning.feeding import Batch, batches, collate
 from faceplate_trainer.learning.loss import Targets, detection_loss
@@ -46,7 +47,7 @@ class Loop:
         state, model = self.state, self.state.model
         network = nn.parallel.DistributedDataParallel(state.network.train(), forward_sync_buffers=False)
         scaler = torch.GradScaler(self.device.type, enabled=self._half_type() == torch.float16)
-        peak_rate = PEAK_RATE["fresh" if model.request.parent == "imagenet" else "tuning"]
+        peak_rate = PEAK_RATE["fresh" if model.request.parent == IMAGENET else "tuning"]
         saved = time.monotonic()
         began = saved - model.seconds
         losses: list[float] = []

@@ -12,9 +12,11 @@ from torch import Tensor, nn
 from faceplate.errors import Corrupt
 from faceplate.store import Store
 from faceplate.v1.trainer_pb2 import Model
+from faceplate_trainer.architectures import IMAGENET
 
 WEIGHT_DECAY = 0.03
 BACKBONE_RATE = 0.12  # Slower than the rest, it keeps more of what ImageNet taught it about real photos.
+TUNED_CLASS_RATE = 4  # A new class starts from nothing, among layers that need only a nudge.
 
 
 class State:
@@ -25,7 +27,7 @@ class State:
         self.best_ap50 = -1.0
         # The record so far: its steps, seconds and learning curve grow as training goes on.
         self.model = model
-        self.optimizer = torch.optim.AdamW(_parameter_groups(network), fused=True)
+        self.optimizer = torch.optim.AdamW(_parameter_groups(network, model.request.parent != IMAGENET), fused=True)
         self._store = store
         self._folder = f"models/{model.name}/checkpoints"
         self._pairs = [
@@ -91,10 +93,12 @@ def encode_tensors(tensors: dict[str, Tensor]) -> bytes:
     return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
 
 
-def _parameter_groups(network: nn.Module) -> list[dict[str, object]]:
+def _parameter_groups(network: nn.Module, tuning: bool) -> list[dict[str, object]]:
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            pace = BACKBONE_RATE if name.startswith("backbone") else 1
+            pace = {"backbone": BACKBONE_RATE, "class_outputs": TUNED_CLASS_RATE if tuning else 1}.get(
+                name.split(".")[0], 1
+            )
             groups.setdefault((pace, WEIGHT_DECAY if parameter.ndim > 1 else 0), []).append(parameter)
     return [{"params": members, "pace": pace, "weight_decay": decay} for (pace, decay), members in groups.items()]

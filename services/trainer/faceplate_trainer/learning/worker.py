@@ -20,12 +20,12 @@ from faceplate.store.items import find_request
 from faceplate.store.models import Models
 from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL
 from faceplate.v1.trainer_pb2 import Model, Rehearsal, TrainRequest
-from faceplate_trainer.architectures import ARCHITECTURES
+from faceplate_trainer.architectures import ARCHITECTURES, IMAGENET
 from faceplate_trainer.learning.finishing import finish
 from faceplate_trainer.learning.loop import Loop
 from faceplate_trainer.learning.network import Network
 from faceplate_trainer.learning.state import State
-from faceplate_trainer.runs import IMAGENET, SETTINGS_VARIABLE, summary
+from faceplate_trainer.runs import SETTINGS_VARIABLE, summary
 from faceplate_trainer.sampling import Sampler
 from faceplate_trainer.splits import Splits
 

@@ -1,5 +1,6 @@
 """Train fixture detectors on rendered photos, and find the fixtures in survey video."""
 
+import os
 from typing import TYPE_CHECKING
 
 from faceplate.errors import FaceplateError
@@ -8,6 +9,9 @@ if TYPE_CHECKING:
     from faceplate.client import Client
 
 __all__ = ["Client", "FaceplateError"]
+
+# ONNX Runtime reports to Microsoft unless this is set before it loads. Child processes inherit it.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> object:

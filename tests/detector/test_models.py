@@ -1,3 +1,5 @@
+import json
+import subprocess
 import threading
 
 import pytest
@@ -9,7 +11,7 @@ from faceplate.settings import Settings
 from faceplate.store import open_store
 from faceplate.store.folder import FolderStore
 from faceplate.store.items import delete_item
-from tests.processes import Minio, Service, run, run_json, wait_for
+from tests.processes import FACEPLATE, Minio, Service, environment, run, run_json, wait_for
 from tests.red_finder import picture, publish
 
 JPEG = encode_jpeg(picture())
@@ -67,6 +69,22 @@ def test_deleted_model_is_no_longer_served_by_name(client, red_store):
     assert client.detect_photo(JPEG, model="passing").model == "passing"
     delete_item(FolderStore(red_store), "passing")
     wait_for(is_gone, seconds=10)
+
+
+def test_onnx_runtime_keeps_no_telemetry(red_store, tmp_path, monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY")
+    for name in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(name, str(tmp_path))
+    run("status", store=red_store)
+    assert not list(tmp_path.rglob("Microsoft"))  # Where it would keep a device id and its queue of events.
+
+
+def test_threads_follow_a_containers_cpu_quota(red_store):
+    if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode:
+        pytest.skip("This user cannot make a mount namespace.")
+    quota = 'mount -t tmpfs none /sys/fs/cgroup && echo 100000 100000 > /sys/fs/cgroup/cpu.max && exec "$@"'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", quota, "sh", *FACEPLATE, "status", "--json"]
+    assert json.loads(subprocess.check_output(command, env=environment(store=red_store)))["threads"] == 1
 
 
 def test_cuda_that_cannot_load_fails_the_start_and_auto_names_its_device(red_store):

@@ -15,10 +15,11 @@ REQUEST_ID_HEADER = "x-request-id"
 # Set while a service handles a call, so that the calls it makes carry the same id.
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
-# Any call may be repeated, since work starts by claiming a name.
+# Work starts by claiming a name, so any call may be repeated, but for a rollback.
 _SERVICE_CONFIG = {
     "loadBalancingConfig": [{"round_robin": {}}],
     "methodConfig": [
+        {"name": [{"service": "faceplate.v1.TrainerService", "method": "Rollback"}]},
         {
             "name": [{}],
             "retryPolicy": {
@@ -28,7 +29,7 @@ _SERVICE_CONFIG = {
                 "backoffMultiplier": 3,
                 "retryableStatusCodes": ["UNAVAILABLE"],
             },
-        }
+        },
     ],
 }
 # Marks a status whose text is ours, and needs no explaining.

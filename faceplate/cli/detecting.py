@@ -37,7 +37,7 @@ def detect(
             else:
                 show(result.as_dict(), _describe(result), as_json)
             if not sys.stdout.isatty():  # On a terminal, the results themselves show the progress.
-                on_progress(Progress(stage="detecting", done=done, note=result.source.name))
+                on_progress(Progress(stage="detecting", done=done, note=typer.format_filename(result.source.name)))
     raise typer.Exit(1 if unreadable else 0)
 
 
@@ -52,5 +52,5 @@ def status(as_json: Json = False) -> None:
 
 def _describe(result: "Result") -> str:
     counts = Counter(found.label for found in result.answer.detections)
-    where = str(result.source) if result.time is None else f"{result.source} at {result.time:.2f} s"
+    where = typer.format_filename(result.source) + ("" if result.time is None else f" at {result.time:.2f} s")
     return f"{where}: {', '.join(f'{count} {label}' for label, count in counts.items()) or 'nothing found'}"

@@ -49,8 +49,9 @@ def promote(
 ) -> None:
     """Have the detectors serve a model."""
     with connect() as client, progress_bar() as on_progress:
-        served = client.promote(model, force=force, on_progress=on_progress)
-    show({"served": served}, f"Serving {served}.", as_json)
+        promotion = client.promote(model, force=force, on_progress=on_progress)
+    compared = f"on {promotion.compared_on}" if promotion.compared_on else "on no"
+    show(promotion, f"Serving {model}. It was compared with the one before {compared} validation pictures.", as_json)
 
 
 @app.command()

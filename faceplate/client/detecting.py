@@ -1,5 +1,6 @@
 """Verbs that find fixtures."""
 
+import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -80,8 +81,9 @@ def _as_frame(frame: "bytes | Rgb | pb.Frame") -> pb.Frame:
     if isinstance(frame, pb.Frame):
         return frame
     if isinstance(frame, bytes):
-        return pb.Frame(encoded=frame)
+        return pb.Frame(encoded=frame, time=time.monotonic())
     if frame.dtype != "uint8" or frame.shape[2:] != (3,):
         raise InvalidInput(f"A frame's array must be uint8 rows of RGB pixels, not {frame.dtype} {frame.shape}.")
     height, width = frame.shape[:2]
-    return pb.Frame(raw=pb.RawImage(data=frame.tobytes(), format=pb.PIXEL_FORMAT_RGB, width=width, height=height))
+    raw = pb.RawImage(data=frame.tobytes(), format=pb.PIXEL_FORMAT_RGB, width=width, height=height)
+    return pb.Frame(raw=raw, time=time.monotonic())

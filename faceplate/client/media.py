@@ -1,17 +1,17 @@
 """Sends the user's photos and videos to the detector."""
 
+import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from faceplate.client.files import folder_files
 from faceplate.client.results import Result
 from faceplate.client.streaming import FrameStream
 from faceplate.errors import InvalidInput, OverLimit
 from faceplate.inference.search import STREAM_SIZE
-from faceplate.media.names import PHOTO_SUFFIXES
+from faceplate.media.names import PHOTO_SUFFIXES, is_junk, suffix_of
 from faceplate.media.photos import check_photo_bytes, encode_jpeg
 from faceplate.parallel import map_ahead
 from faceplate.settings import Settings
@@ -19,6 +19,7 @@ from faceplate.v1 import detector_pb2 as pb
 from faceplate.v1.detector_pb2_grpc import DetectorServiceStub
 
 VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".webm", ".mkv", ".avi"}
+_SUFFIXES = PHOTO_SUFFIXES | VIDEO_SUFFIXES
 PHOTOS_IN_FLIGHT = 3
 VIDEO_JPEG_QUALITY = 92
 Connect = Callable[[], DetectorServiceStub]
@@ -38,14 +39,18 @@ def detect_files(paths: list[Path], options: pb.DetectOptions, connect: Connect,
 
 
 def _media_under(folder: Path) -> list[Path]:
-    files = [Path(str(file.holder)) for file in folder_files(folder)] if folder.is_dir() else []
-    return [file for file in files if file.suffix.lower() in PHOTO_SUFFIXES | VIDEO_SUFFIXES]
+    """A folder that cannot be listed stands for itself, and so is reported."""
+    found: list[Path] = []
+    for parent, folders, names in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
+        folders[:] = [name for name in folders if not is_junk(name)]
+        found += [Path(parent, name) for name in names if suffix_of(name) in _SUFFIXES and not is_junk(name)]
+    return sorted(found)
 
 
 def _detect_photo(path: Path, options: pb.DetectOptions, connect: Connect, limits: Settings) -> Result:
     try:
         if path.is_dir():
-            raise InvalidInput("The folder holds no photo or video.")
+            raise InvalidInput("The folder has no readable photo or video.")
         check_photo_bytes(path.stat().st_size, limits)
         return Result(path, connect().Detect(pb.DetectRequest(photo=path.read_bytes(), options=options)).answer)
     except (InvalidInput, OverLimit, OSError) as error:

@@ -13,8 +13,8 @@ from faceplate.v1.detector_pb2_grpc import DetectorServiceStub
 RECONNECT_SECONDS = 30
 # How far a recording is read ahead of its answers.
 KEPT_IN_FLIGHT = 8
-# How many of a camera's frames are remembered until they are answered.
-LIVE_IN_FLIGHT = 6
+# How many of a camera's frames may await an answer. They are kept, since a survey resumes from one of them.
+LIVE_IN_FLIGHT = 32
 
 
 class FrameStream:
@@ -31,7 +31,7 @@ class FrameStream:
         self._changed = threading.Condition()
         # Frames to send on this call, and those sent on it that must be sent again if it fails.
         self._unsent: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else 1)
-        self._unanswered: deque[pb.DetectStreamRequest] = deque(maxlen=None if keep else LIVE_IN_FLIGHT)
+        self._unanswered: deque[pb.DetectStreamRequest] = deque()
         self._call = 0
         self._exhausted = self._closed = False
         self._failure: Exception | None = None
@@ -53,7 +53,8 @@ class FrameStream:
                     break
                 except Unavailable:
                     failing_since = failing_since or time.monotonic()
-                    if answered < 0 or time.monotonic() - failing_since > RECONNECT_SECONDS:
+                    never_reached = answered < 0 and not (self._register and self._register.rows())
+                    if never_reached or time.monotonic() - failing_since > RECONNECT_SECONDS:
                         raise
                     self._rewind()
                     time.sleep(0.1)
@@ -72,7 +73,9 @@ class FrameStream:
                 request.frame.id = number
                 with self._changed:
                     self._changed.wait_for(
-                        lambda: self._closed or len(self._unsent) + len(self._unanswered) < KEPT_IN_FLIGHT
+                        lambda: (
+                            self._closed or not self._keep or len(self._unsent) + len(self._unanswered) < KEPT_IN_FLIGHT
+                        )
                     )
                     if self._closed:
                         return
@@ -90,12 +93,17 @@ class FrameStream:
             yield pb.DetectStreamRequest(survey=survey, frame=self._last_tracked, options=self._options, keep=True)
         while True:
             with self._changed:
-                self._changed.wait_for(lambda: self._unsent or self._exhausted or self._closed or self._call != call)
-                if self._closed or self._call != call or not self._unsent:
+                self._changed.wait_for(
+                    lambda: self._is_over(call) or (self._unsent and len(self._unanswered) < LIVE_IN_FLIGHT)
+                )
+                if self._is_over(call):
                     return
                 request = self._unsent.popleft()
                 self._unanswered.append(request)
             yield request
+
+    def _is_over(self, call: int) -> bool:
+        return self._closed or self._call != call or (self._exhausted and not self._unsent)
 
     def _acknowledge(self, response: pb.DetectStreamResponse) -> None:
         with self._changed:
@@ -105,7 +113,7 @@ class FrameStream:
             if self._register is not None and response.HasField("survey"):
                 self._register.apply(response.survey)
                 self._last_tracked = frame
-            if self._keep:
+            if self._keep or self._unsent:
                 self._changed.notify_all()
 
     def _rewind(self) -> None:

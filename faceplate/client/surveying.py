@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from faceplate.surveys.rows import Row
 
 Files = str | Path | Sequence[str | Path]
+_OUTPUTS = ("register.csv", "register.json", "index.html", "photos")
 
 
 class SurveyingVerbs(DetectingVerbs):
@@ -30,27 +31,28 @@ class SurveyingVerbs(DetectingVerbs):
         """Write the register of some videos into a folder. `spaces` and `poses` name a file for each video."""
         self.start("detector")
         from faceplate.reports.survey import write_survey_page
-        from faceplate.surveys.frames import Recording
+        from faceplate.surveys.frames import Recording, short_names
         from faceplate.surveys.rows import rows_of, write_register
 
         folder = Path(out)
-        if (folder / "register.csv").exists():
-            raise Refused(f"{folder} holds a register already, perhaps a checked one. Give another folder.")
+        if taken := [name for name in _OUTPUTS if (folder / name).exists()]:
+            raise Refused(f"{folder} holds {taken[0]} already, which a survey would replace. Give another folder.")
         sidecars = zip(_one_each(spaces, videos, "spaces"), _one_each(poses, videos, "poses"), strict=True)
         recordings = [
-            Recording(Path(video), *files, pose_convention) for video, files in zip(videos, sidecars, strict=True)
+            Recording(Path(video), name, *files, pose_convention)
+            for video, name, files in zip(videos, short_names(videos), sidecars, strict=True)
         ]
         folder.mkdir(parents=True, exist_ok=True)
         register = Register()
         for recording in recordings:
-            register.recording = recording.video.name
+            register.recording = recording.name
             for response in self.stream(recording.frames(), model=model, keep=True, register=register):
                 if response.error:
                     raise InvalidInput(f"{recording.video} at {response.time:.1f} s: {response.error}")
                 if on_progress and response.answer.model:
                     note = ", ".join(f"{count} {label}" for label, count in sorted(response.survey.counts.items()))
                     seconds = {"done": int(response.time), "total": int(recording.seconds)}
-                    on_progress(Progress(stage=f"surveying {recording.video.name}", note=note, **seconds))
+                    on_progress(Progress(stage=f"surveying {recording.name}", note=note, **seconds))
         rows = rows_of(register.rows())
         write_register(folder, rows, [fixture.evidence.photo for fixture in register.rows()])
         write_survey_page(folder, rows)

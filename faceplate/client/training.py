@@ -40,9 +40,11 @@ class TrainingVerbs(Connection):
         request = pb.EvaluateRequest(model=model, images=images)
         return follow(self._trainer("labeler").Evaluate(request), on_progress).evaluation
 
-    def promote(self, name: str, *, force: bool = False, on_progress: OnProgress = None) -> str:
+    def promote(self, name: str, *, force: bool = False, on_progress: OnProgress = None) -> pb.Promotion:
         """Serve a model, unless it is clearly worse than the served one."""
-        return follow(self._trainer("labeler").Promote(pb.PromoteRequest(name=name, force=force)), on_progress).served
+        return follow(
+            self._trainer("labeler").Promote(pb.PromoteRequest(name=name, force=force)), on_progress
+        ).promotion
 
     def rollback(self) -> str:
         """Undo the last promotion, and return the name of the model that is now served."""

@@ -1,8 +1,9 @@
 """Reads photos. Import, training and detection all come here, so they see the same upright picture."""
 
 import io
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 
 import cv2
@@ -19,6 +20,9 @@ pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Our own limit is checked before any pixel is decoded.
 
 Rgb = NDArray[np.uint8]
+# Only JPEG can be decoded at a reduced size. Other photos with more pixels than this are decoded one at a time.
+HUGE_PIXELS = 30_000_000
+_HUGE_PHOTO = threading.Lock()
 _FORMATS = ("JPEG", "PNG", "WEBP", "HEIF", "TIFF", "BMP")
 # By EXIF orientation: whether to mirror left to right, then how many quarter turns clockwise.
 _TO_UPRIGHT = {
@@ -81,7 +85,8 @@ def decode_photo(data: bytes, long_side: int | None = None, limits: Settings | N
         if image.format in ("JPEG", "MPO") and image.mode in ("RGB", "L"):
             pixels = _decode_jpeg(data, image, factor)
         else:
-            pixels = _to_rgb(image, factor)
+            with _HUGE_PHOTO if image.width * image.height > HUGE_PIXELS else nullcontext():
+                pixels = _to_rgb(image, factor)
         # Read last: Pillow turns a TIFF upright as it loads it, and drops the tag.
         mirrored, quarters = _TO_UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1), (False, 0))
         photo = Photo(np.ascontiguousarray(pixels[:, ::-1]) if mirrored else pixels, *image.size)

@@ -50,11 +50,14 @@ def read_video(path: Path) -> Iterator[VideoFrame]:
         start, count, time = None, 0, 0.0
         for count, frame in enumerate(container.decode(stream), 1):
             start = frame.time if start is None else start
-            time = frame.time - start
+            # AVI stores no times, and FFmpeg's guesses are out of order where there are B-frames.
+            time = (count - 1) / float(stream.base_rate or 30) if container.format.name == "avi" else frame.time - start
             yield VideoFrame(count - 1, time, frame)
         # FFmpeg takes the end of a cut-off file for the end of the video.
         promised = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
-        if not count or (count < stream.frames and time < promised - 1):
+        if not stream.frames:  # Matroska counts no frames, and its duration is that of the longest track.
+            promised = (container.duration or 0) / av.time_base - 1
+        if not count or (count != stream.frames and time < promised - 1):
             raise InvalidInput(f"The video is cut off after {time:.1f} seconds.")
 
 

@@ -13,15 +13,15 @@ from faceplate.v1 import items_pb2 as pb
 from faceplate.v1 import items_pb2_grpc
 
 
-def mount_items(host: Host, check_deletable: Callable[[str], None] = lambda name: None) -> None:
-    """`check_deletable` raises if the owner has a reason of its own to keep an item."""
-    host.expose(items_pb2_grpc.add_ItemServiceServicer_to_server, _Servicer(host, check_deletable))
+def mount_items(host: Host, release: Callable[[str], None] = lambda name: None) -> None:
+    """`release` has the owner let go of an item that is about to be deleted, or raise if it must be kept."""
+    host.expose(items_pb2_grpc.add_ItemServiceServicer_to_server, _Servicer(host, release))
 
 
 class _Servicer(items_pb2_grpc.ItemServiceServicer):
-    def __init__(self, host: Host, check_deletable: Callable[[str], None]) -> None:
+    def __init__(self, host: Host, release: Callable[[str], None]) -> None:
         self._host = host
-        self._check_deletable = check_deletable
+        self._release = release
 
     def ListItems(self, request: pb.ListItemsRequest, context: grpc.ServicerContext) -> pb.ListItemsResponse:
         items, served = list_items(self._host.store), Models(self._host.store).served()
@@ -38,8 +38,7 @@ class _Servicer(items_pb2_grpc.ItemServiceServicer):
             raise InvalidInput(f"{item.name} belongs to the {item.owner}. Ask that service to delete it.")
         if self._host.jobs.find(item.name):
             raise Refused(f"{item.name} is being made. Run `faceplate cancel {item.name}` first.")
-        self._check_deletable(item.name)
-        delete_item(self._host.store, item.name)
+        delete_item(self._host.store, item.name, self._release)
         return pb.DeleteItemResponse()
 
     def WatchJob(self, request: pb.WatchJobRequest, context: grpc.ServicerContext) -> Iterator[pb.WatchJobResponse]:

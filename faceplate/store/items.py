@@ -1,7 +1,7 @@
 """Named items: a request claims the name, data is written, and a manifest publishes it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic
 
@@ -107,11 +107,12 @@ def list_items(store: Store) -> list[Item]:
     return sorted(items, key=lambda item: item.create_time.ToNanoseconds())
 
 
-def delete_item(store: Store, name: str) -> None:
+def delete_item(store: Store, name: str, release: Callable[[str], None] = lambda name: None) -> None:
     """Unpublish, free the data, then free the name, so that an interrupted delete can be repeated."""
     users = [item.name for item in list_items(store) if name in item.depends_on]
     if users:
         raise Refused(f"{name} is used by {', '.join(users)}. Delete that first.")
+    release(name)
     store.delete(manifest_key(name))
     for bucket in reversed(BUCKETS):
         store.clear(f"{bucket}/{name}")

@@ -34,5 +34,9 @@ class Models:
     def promotions(self) -> list[str]:
         return list((find_record(self._store, _PROMOTIONS, Promotions) or Promotions()).models)
 
+    def has_promotions(self) -> bool:
+        """Once true, this stays so, even after every rollback."""
+        return self._store.find(_PROMOTIONS) is not None
+
     def set_promotions(self, names: list[str]) -> None:
         self._store.put(_PROMOTIONS, encode_records(Promotions(models=names)))

@@ -1,6 +1,8 @@
 """Chooses what a survey sends of a video: the sharpest frame of each moment, and thumbnails to track between."""
 
-from collections.abc import Iterator
+import os
+import posixpath
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
@@ -17,14 +19,24 @@ from faceplate.v1.detector_pb2 import Frame
 SEARCHES_PER_SECOND = 10
 
 
+def short_names(videos: Sequence[str | Path]) -> list[str]:
+    """Name videos by their files. Where those are alike, as for two flats' kitchens, the folders tell them apart."""
+    paths = [Path(video).absolute() for video in videos]
+    names = [path.name for path in paths]
+    if len({path.stem for path in paths}) < len(paths):
+        root = os.path.commonpath([path.parent for path in paths])
+        names = [path.relative_to(root).as_posix() for path in paths]
+    return [name.encode(errors="replace").decode() for name in names]  # Protobuf takes only valid Unicode.
+
+
 class Recording:
     """A video with its side files, all of which are checked before any frame is sent."""
 
-    def __init__(self, video: Path, spaces: Path | None, poses: Path | None, pose_convention: str) -> None:
-        self.video = video
+    def __init__(self, video: Path, name: str, spaces: Path | None, poses: Path | None, pose_convention: str) -> None:
+        self.video, self.name = video, name
         with self._named():
             self.seconds = video_seconds(video)
-        self.spaces = Spaces(video, self.seconds, spaces)
+        self.spaces = Spaces(posixpath.splitext(name)[0], self.seconds, spaces)
         self.poses = Poses(poses, self.seconds, pose_convention) if poses else None
 
     def frames(self) -> Iterator[Frame]:

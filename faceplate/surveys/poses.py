@@ -2,6 +2,7 @@
 
 import bisect
 import json
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -33,18 +34,19 @@ class Poses:
                     entry = json.loads(line)
                     matrix = np.array(entry["camera_to_world"], float).ravel()
                     pose = Pose(intrinsics=entry["intrinsics"], camera_to_world=matrix, convention=axes)
-                    cameras[float(entry["time"])] = Camera.from_pose(pose)
+                    cameras[float(Fraction(entry["time"]))] = Camera.from_pose(pose)  # A Fraction refuses NaN.
             except InvalidInput as error:
                 raise InvalidInput(f"{path} line {number}: {error}") from None
-            except (ValueError, KeyError, TypeError):
+            except (ValueError, KeyError, TypeError, OverflowError):
                 raise InvalidInput(
                     f"{path} line {number}: each line must be JSON with time, intrinsics and camera_to_world."
                 ) from None
         self._times = sorted(cameras)
         self.cameras = [cameras[time] for time in self._times]
-        if not any(0 <= time <= seconds for time in self._times):
+        if np.mean([self.at(time) is not None for time in np.linspace(0, seconds, 1000)]) < 0.03:
             raise InvalidInput(
-                f"{path} has no pose in the video's {seconds:.1f} seconds. Times count seconds from its first frame."
+                f"{path} has hardly a pose in the video's {seconds:.1f} seconds. "
+                "Times count seconds, not milliseconds, from its first frame."
             )
 
     def at(self, time: float) -> Camera | None:

@@ -52,7 +52,7 @@ def parse_number(text: str) -> float:
 def _split(text: str, separator: str) -> list[Row]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
     rows = [(reader.line_num, [cell.strip().removeprefix("'") for cell in cells]) for cells in reader]
-    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(("#", "sep="))]
+    return [(line, cells) for line, cells in rows if any(cells) and not cells[0].startswith(("# ", "sep="))]
 
 
 def _is_wide(row: Row) -> bool:

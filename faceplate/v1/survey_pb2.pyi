@@ -277,6 +277,7 @@ class Track(_message.Message):
     SEEN_WITH_FIELD_NUMBER: _builtins.int
     RAYS_FIELD_NUMBER: _builtins.int
     COVARIANCE_FIELD_NUMBER: _builtins.int
+    UNSEEN_FIELD_NUMBER: _builtins.int
     slack: _builtins.float
     """How far off that may be."""
     last_seen: _builtins.float
@@ -285,6 +286,8 @@ class Track(_message.Message):
     """Searched frames that should have shown it, and did not."""
     largest: _builtins.float
     """The long side of its largest sighting."""
+    unseen: _builtins.int
+    """Searched frames since its last sighting."""
     @_builtins.property
     def box(self) -> _shared_pb2.Box:
         """Where it is now, in or out of the frame, in shares of the long side. Unset once it is lost."""
@@ -326,10 +329,11 @@ class Track(_message.Message):
         seen_with: _abc.Iterable[_builtins.int] | None = ...,
         rays: _abc.Iterable[_builtins.float] | None = ...,
         covariance: _abc.Iterable[_builtins.float] | None = ...,
+        unseen: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "covariance", b"covariance", "largest", b"largest", "last_seen", b"last_seen", "misses", b"misses", "rays", b"rays", "scores", b"scores", "seen_with", b"seen_with", "sightings", b"sightings", "slack", b"slack", "strengths", b"strengths", "votes", b"votes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "covariance", b"covariance", "largest", b"largest", "last_seen", b"last_seen", "misses", b"misses", "rays", b"rays", "scores", b"scores", "seen_with", b"seen_with", "sightings", b"sightings", "slack", b"slack", "strengths", b"strengths", "unseen", b"unseen", "votes", b"votes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

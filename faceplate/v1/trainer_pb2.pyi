@@ -610,27 +610,53 @@ class PromoteRequest(_message.Message):
 Global___PromoteRequest: _TypeAlias = PromoteRequest  # noqa: Y015
 
 @_typing.final
+class Promotion(_message.Message):
+    """A model that is now served."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SERVED_FIELD_NUMBER: _builtins.int
+    COMPARED_ON_FIELD_NUMBER: _builtins.int
+    served: _builtins.str
+    compared_on: _builtins.int
+    """On how many validation pictures it was compared with the one before."""
+    def __init__(
+        self,
+        *,
+        served: _builtins.str = ...,
+        compared_on: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["compared_on", b"compared_on", "served", b"served"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Promotion: _TypeAlias = Promotion  # noqa: Y015
+
+@_typing.final
 class PromoteResponse(_message.Message):
-    """Progress, and at last the name of the model that is now served."""
+    """Progress, and at last the promotion."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     PROGRESS_FIELD_NUMBER: _builtins.int
-    SERVED_FIELD_NUMBER: _builtins.int
-    served: _builtins.str
+    PROMOTION_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def progress(self) -> _shared_pb2.Progress: ...
+    @_builtins.property
+    def promotion(self) -> Global___Promotion: ...
     def __init__(
         self,
         *,
         progress: _shared_pb2.Progress | None = ...,
-        served: _builtins.str = ...,
+        promotion: Global___Promotion | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "served", b"served", "update", b"update"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "promotion", b"promotion", "update", b"update"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "served", b"served", "update", b"update"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "promotion", b"promotion", "update", b"update"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["progress", "served"]  # noqa: Y015
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["progress", "promotion"]  # noqa: Y015
     _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
 

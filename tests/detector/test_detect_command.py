@@ -80,6 +80,7 @@ def test_unreadable_files_are_named_and_the_rest_are_done(red_store, tmp_path):
     Image.fromarray(picture()).save(folder / "a.png")
     (folder / "broken.jpg").write_bytes(b"")
     (folder / "list.mp4").write_text("ffconcat version 1.0\nfile z.jpg\n")
+    (folder / "notes.txt").symlink_to("nowhere")
     (tmp_path / "empty").mkdir()
     paths = (folder, tmp_path / "absent.jpg", tmp_path / "empty")
     done = run("detect", *paths, "--json", "--out", folder, store=red_store, check=False)
@@ -93,9 +94,10 @@ def test_unreadable_files_are_named_and_the_rest_are_done(red_store, tmp_path):
     assert (folder / "z.jpg").read_bytes() == encode_jpeg(picture()) != (folder / "z-2.jpg").read_bytes()
 
 
-def test_cut_off_video_is_reported_after_its_frames(client, tmp_path):
+@pytest.mark.parametrize(("name", "options"), [("cut.mp4", {"movflags": "faststart"}), ("cut.mkv", {})])
+def test_cut_off_video_is_reported_after_its_frames(client, tmp_path, name, options):
     noise = np.random.default_rng(0).integers(0, 255, (64, 64, 3), np.uint8)
-    clip = write_clip(tmp_path / "cut.mp4", noise, "mpeg4", times=np.arange(100) / 10, movflags="faststart")
+    clip = write_clip(tmp_path / name, noise, "mpeg4", times=np.arange(100) / 10, **options)
     clip.write_bytes(clip.read_bytes()[: clip.stat().st_size // 2])
     *frames, last = client.detect(clip)
     assert frames

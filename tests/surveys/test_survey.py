@@ -66,7 +66,7 @@ def test_video_becomes_a_register_in_which_names_stay_text(store, tmp_path):
     assert all((out / row.photo).stat().st_size for row in rows)
     assert [line[2][0] for line in csv.reader((out / "register.csv").read_text().splitlines()[2:])] == ["'", "'"]
     assert "<b>Küche" not in (out / "index.html").read_text()
-    assert "holds a register already" in run(*arguments, store=store, check=False).stderr
+    assert "holds register.csv already" in run(*arguments, store=store, check=False).stderr
 
 
 @pytest.mark.parametrize("killed_at", [1, 36])

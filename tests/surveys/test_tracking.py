@@ -17,12 +17,12 @@ from tests.surveys.walls import SIZE, Wall, boxes_of, camera_at, pose_of
 BARE = np.full((48, 64, 3), 150, np.uint8)
 
 
-def survey(shots, register=None, score=0.9):
+def survey(shots, register=None, score=0.9, seconds_apart=0.1):
     """Each shot is a frame's pixels, its boxes, and the frame's other fields."""
     register = register or Register()
     surveyor = Surveyor(register.survey(resuming=False))
     for number, (pixels, boxes, fields) in enumerate(shots):
-        surveyor.follow(Frame(time=number / 10, **fields), Photo(pixels, *SIZE))
+        surveyor.follow(Frame(time=number * seconds_apart, **fields), Photo(pixels, *SIZE))
         found = Detections(boxes, np.full(len(boxes), score, np.float32), np.zeros(len(boxes), np.intp))
         surveyor.sight(found, ["socket"], np.float32([0.5]))
         register.apply(surveyor.register.update())
@@ -39,6 +39,18 @@ def filmed(wall, cameras, pose=None, **fields):
 @pytest.mark.parametrize(("frames", "rows"), [(0, 0), (2, 0), (3, 1)])
 def test_flicker_of_a_frame_or_two_is_no_fixture(frames, rows):
     assert len(survey(filmed(Wall((2, 1.5)), [camera_at(2)] * frames))) == rows
+
+
+@pytest.mark.parametrize("seconds_apart", [0, 5])
+def test_frames_with_no_times_or_far_apart_count_as_any_others(seconds_apart):
+    seen, unseen = ((BARE, np.float32(boxes).reshape(-1, 4), {}) for boxes in ([100, 100, 130, 130], []))
+    assert len(survey([seen] * 3, seconds_apart=seconds_apart)) == 1
+    assert not survey(([seen] + [unseen] * 40) * 3, seconds_apart=seconds_apart)
+
+
+def test_intrinsics_of_another_resolution_are_refused():
+    with pytest.raises(Refused, match="150% as wide"):
+        survey([(BARE, np.zeros((0, 4), np.float32), {"pose": camera_at(2).scaled(1.5).to_pose()})])
 
 
 def test_weak_detections_make_no_row_and_middling_ones_a_doubtful_one():
@@ -137,4 +149,4 @@ def test_sockets_back_to_back_in_a_wall_are_two_rows_and_a_revisit_is_none():
 def test_sharpest_frame_gives_the_photo():
     shots = filmed(Wall((2, 1.5)), [camera_at(2)] * 5)
     blurred = [(pixels if n == 3 else cv2.blur(pixels, (13, 1)), *rest) for n, (pixels, *rest) in enumerate(shots)]
-    assert survey(blurred)[0].evidence.time == 0.3
+    assert survey(blurred)[0].evidence.time == pytest.approx(0.3)

@@ -94,13 +94,13 @@ def test_tuning_adds_a_class_and_the_export_has_one_output_for_each(cluster, tun
 def test_promotion_reaches_the_detector_and_rollback_undoes_it(cluster, tuned):
     _, addresses, _, folder = cluster
     with Client(**addresses) as client:
-        run("promote", "tuned", **addresses)
+        assert run_json("promote", "tuned", **addresses) == {"served": "tuned", "compared_on": 20}
         wait_for(lambda: client.status().model == "tuned", seconds=10)
         lines = run("detect", folder / "checks", "--json", **addresses).stdout.splitlines()
         assert sum(any(box["label"] == "beacon" for box in json.loads(line)["detections"]) for line in lines) > 14
         with pytest.raises(Refused, match="does not know beacon"):
             client.promote("starter")
-        assert (client.promote("starter", force=True), client.rollback()) == ("starter", "tuned")
+        assert (client.promote("starter", force=True).served, client.rollback()) == ("starter", "tuned")
         assert [item.name for item in client.list() if item.served] == ["tuned"]
         with pytest.raises(Refused, match="being served"):
             client.delete("tuned")

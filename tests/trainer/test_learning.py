@@ -5,8 +5,10 @@ from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torchvision.transforms.functional import normalize, to_tensor
 
 from faceplate.boxes import to_box
+from faceplate.errors import Refused
 from faceplate.inference.runtime import Session
 from faceplate.store.folder import FolderStore
+from faceplate.store.models import Models
 from faceplate.v1.labeler_pb2 import Annotation
 from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.architectures import ARCHITECTURES
@@ -91,6 +93,9 @@ def test_resumed_state_takes_the_same_step_and_a_damaged_checkpoint_is_passed_ov
         state.model.steps += 1
 
     first, second = fresh(), fresh()
+    with pytest.raises(Refused, match="deleted"):
+        first.save()
+    Models(FolderStore(tmp_path)).items.claim("m", first.model.request)
     step(first)
     first.save()
     FolderStore(tmp_path).put("models/m/checkpoints/000000099/00.safetensors", b"damaged")

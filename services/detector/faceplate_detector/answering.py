@@ -13,7 +13,7 @@ from faceplate.inference.options import check_options
 from faceplate.inference.runtime import tries_cuda
 from faceplate.inference.search import LOWEST_SCORE, PHOTO_SIZE, STREAM_SIZE, photo_sizes, search, stream_sizes
 from faceplate.media.frames import decode_frame
-from faceplate.media.photos import Photo, decode_photo, open_photo
+from faceplate.media.photos import HUGE_PIXELS, Photo, decode_photo, open_photo
 from faceplate.settings import Settings
 from faceplate.v1 import detector_pb2 as pb
 from faceplate_detector.batching import MAX_BATCH
@@ -28,15 +28,13 @@ STAGE_SECONDS = Histogram(
     "faceplate_detect_seconds", "Time per picture, by stage.", ["stage"], buckets=[0.001 * 2**n for n in range(13)]
 )
 _STAGES = [STAGE_SECONDS.labels(stage) for stage in ("wait", "decode", "infer")]
-# Only JPEG can be decoded at a reduced size. Photos with more pixels than this are decoded one at a time.
-HUGE_PIXELS = 30_000_000
 
 
 class Answerer:
     def __init__(self, shelf: Shelf, settings: Settings) -> None:
         self._shelf = shelf
         self._settings = settings
-        self._huge_photos = Turns(1)
+        self._huge_photos = Turns(1)  # They queue here, so that they cannot hold every turn.
         self.turns = Turns(max(settings.cores, MAX_BATCH) if tries_cuda(settings) else settings.cores)
 
     def check(self, options: pb.DetectOptions) -> None:

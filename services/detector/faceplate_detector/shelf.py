@@ -5,7 +5,7 @@ import threading
 import structlog
 from prometheus_client import Gauge
 
-from faceplate.errors import FaceplateError, NotFound
+from faceplate.errors import FaceplateError, NotFound, Unavailable
 from faceplate.inference.runtime import CUDA, open_session
 from faceplate.inference.search import Forward
 from faceplate.settings import Settings
@@ -60,6 +60,8 @@ class Shelf:
         try:
             model, loaded = self._models.get(name), self._loaded.get(name)
             if loaded and (model.name, model.onnx) != (loaded.name, loaded.file):
+                if not name and not self._models.has_promotions():
+                    raise Unavailable("The store has lost its promotions. Is it still mounted?")
                 with self._loading:
                     self._load(name)
             self._complaints.pop(name, None)

@@ -1,10 +1,11 @@
 """Chooses the served model."""
 
 from collections.abc import Callable, Iterable, Sequence
+from posixpath import basename
 
 from faceplate.errors import Refused
 from faceplate.store.models import STARTER, Models
-from faceplate.v1.labeler_pb2 import SPLIT_VAL, Sample
+from faceplate.v1.labeler_pb2 import SPLIT_TRAIN, SPLIT_VAL, Sample
 from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.evaluation import Results
 from faceplate_trainer.matching import ap50_gain_interval
@@ -15,9 +16,12 @@ TOLERATED_LOSS = 3
 
 
 def validation_pictures(models: Iterable[Model], splits: Splits) -> list[Sample]:
-    """Return the validation pictures of all these models: the real ones, if there are any."""
+    """Return the validation pictures of these models that none was trained on: the real ones, if there are any."""
     datasets = {model.request.dataset for model in models if model.name != STARTER}
-    pictures = {sample.image: sample for name in sorted(datasets) for sample in splits.samples(name, SPLIT_VAL)}
+    # A picture's file is named by its checksum, whichever image set it is in.
+    pictures = {basename(one.image): one for name in sorted(datasets) for one in splits.samples(name, SPLIT_VAL)}
+    for trained_on in (one for name in datasets for one in splits.samples(name, SPLIT_TRAIN)):
+        pictures.pop(basename(trained_on.image), None)
     return [sample for sample in pictures.values() if not sample.synthetic] or list(pictures.values())
 
 

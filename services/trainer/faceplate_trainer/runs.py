@@ -62,16 +62,16 @@ def resolve(request: TrainRequest, models: Models, splits: Splits) -> TrainReque
 
 def run_training(job: Job, settings: Settings) -> None:
     """Return when the model is published. The processes end when their standard input closes, however we end."""
+    python = (sys.executable, "-P", "-m")
     with tempfile.TemporaryDirectory(prefix="faceplate-") as folder, tempfile.TemporaryFile("w+") as stderr:
         process = subprocess.Popen(
             [
-                *(sys.executable, "-P", "-m", "torch.distributed.run", f"--nproc-per-node={_processes(settings)}"),
+                *(*python, "torch.distributed.run", f"--nproc-per-node={_processes(settings)}"),
                 *("--rdzv-backend=c10d", "--rdzv-conf=store_type=file", f"--rdzv-endpoint={folder}/agents"),
                 *("--local-addr=127.0.0.1", f"--log-dir={folder}"),
-                *("-m", "faceplate_trainer.learning.worker", job.name, f"{folder}/workers"),
+                *("--no-python", *python, "faceplate_trainer.learning.worker", job.name, f"{folder}/workers"),
             ],
             env=os.environ | _WORKER_ENVIRONMENT | {SETTINGS_VARIABLE: settings.model_dump_json()},
-            cwd=folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,

@@ -63,6 +63,7 @@ class Trainer(trainer_pb2_grpc.TrainerServiceServicer):
 
     def Promote(self, request: pb.PromoteRequest, context: grpc.ServicerContext) -> Iterator[pb.PromoteResponse]:
         candidate = self._models.get(request.name)
+        result = pb.Promotion(served=candidate.name)
 
         def work(job: Job) -> None:
             with self._promoting:
@@ -70,12 +71,13 @@ class Trainer(trainer_pb2_grpc.TrainerServiceServicer):
                 if not request.force and candidate.name != self._models.served():
                     rivals = candidate, self._models.get("")
                     samples = promotion.validation_pictures(rivals, self._splits)
+                    result.compared_on = len(samples)
                     promotion.check_promotion(*rivals, samples, partial(self._score, job=job))
                 promotion.promote(self._models, candidate.name)
 
         for progress in self._host.jobs.attend(work, context).follow():
             yield pb.PromoteResponse(progress=progress)
-        yield pb.PromoteResponse(served=candidate.name)
+        yield pb.PromoteResponse(promotion=result)
 
     def Rollback(self, request: pb.RollbackRequest, context: grpc.ServicerContext) -> pb.RollbackResponse:
         with self._promoting:

@@ -43,7 +43,7 @@ class Register:
     def sight(self, fixture: Fixture, sighting: Sighting, time: float, space: str) -> None:
         track, side = fixture.track, float(long_sides(sighting.box[None])[0])
         track.box.CopyFrom(to_box(sighting.box))
-        track.slack, track.last_seen = 0, time
+        track.slack, track.unseen, track.last_seen = 0, 0, time
         track.sightings += 1
         track.strengths.append(sighting.score / sighting.threshold)
         track.scores.append(sighting.score)

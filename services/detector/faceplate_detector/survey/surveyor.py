@@ -9,6 +9,7 @@ import numpy as np
 
 from faceplate.boxes import Floats, long_sides, to_array
 from faceplate.cameras import Camera
+from faceplate.errors import Refused
 from faceplate.inference.detections import Detections
 from faceplate.media.drawing import class_colour, close_up
 from faceplate.media.photos import Photo, Rgb, encode_jpeg
@@ -54,6 +55,7 @@ class Surveyor:
         camera = None
         if frame.HasField("pose"):
             camera = Camera.from_pose(frame.pose).turned(frame.rotation // 90, photo.width, photo.height)
+            _check_centre(camera, photo)
             camera = camera.scaled(1 / max(photo.width, photo.height))
         before, self._now = self._now, _Moment(frame, photo, small_grey(photo), camera)
         if before:
@@ -85,6 +87,8 @@ class Surveyor:
     def _note(self, sightings: list[Sighting], size: Floats, camera: Camera | None, frame: Frame) -> list[Fixture]:
         """Give each sighting to its track, or to a new one."""
         live = self.register.live()
+        for fixture in live:
+            fixture.track.unseen += 1
         tracks = associate(live, sightings)
         fixtures = [tracks.get(row) or self.register.add() for row in range(len(sightings))]
         for fixture, sighting in zip(fixtures, sightings, strict=True):
@@ -95,7 +99,7 @@ class Surveyor:
             if other.id not in one.track.seen_with:
                 one.track.seen_with[:] = [*one.track.seen_with, other.id][-MAX_NEIGHBOURS:]
         for fixture in live:
-            if fixture.track.last_seen != frame.time and _is_inside(to_array([fixture.track.box])[0], size):
+            if fixture.track.unseen and _is_inside(to_array([fixture.track.box])[0], size):
                 fixture.track.misses += 1
         return fixtures
 
@@ -121,6 +125,15 @@ class Surveyor:
             evidence.photo = encode_jpeg(close_up(photo, box, class_colour(fixture.label), PHOTO_SIDE), quality=85)
             evidence.recording, evidence.time, evidence.quality = self._recording, time, quality
             self.register.has_new_evidence(fixture)
+
+
+def _check_centre(camera: Camera, photo: Photo) -> None:
+    if np.abs(camera.centre / (photo.width, photo.height) - 0.5).max() > 0.08:
+        across, down = 200 * camera.centre / (photo.width, photo.height)
+        raise Refused(
+            f"The poses' intrinsics are for a picture {across:.0f}% as wide and {down:.0f}% as high as these frames. "
+            "Scale and turn them as the frames were."
+        )
 
 
 def _is_inside(box: Floats, size: Floats) -> bool:

@@ -29,7 +29,9 @@ def advance(register: Register, motion: Motion, camera: Camera | None, time: flo
         else:
             box, track.slack = motion.move(to_array([track.box])[0]), track.slack + motion.slack
         kind = "unconfirmed" if not fixture.confirmed else "placed" if fixture.position else "confirmed"
-        if box is None or track.slack > MOST_SLACK or time - track.last_seen > UNSEEN_SECONDS[kind]:
+        # Frames count too: they may come seconds apart, or carry no time.
+        unseen_seconds = max(time - track.last_seen, track.unseen / 30) if track.unseen else 0
+        if box is None or track.slack > MOST_SLACK or unseen_seconds > UNSEEN_SECONDS[kind]:
             register.lose(fixture)
         else:
             track.box.CopyFrom(to_box(box))

@@ -9,9 +9,10 @@ import torch
 from google.protobuf import json_format
 from torch import Tensor, nn
 
-from faceplate.errors import Corrupt
+from faceplate.errors import Corrupt, Refused
 from faceplate.store import Store
-from faceplate.v1.trainer_pb2 import Model
+from faceplate.store.items import find_request
+from faceplate.v1.trainer_pb2 import Model, TrainRequest
 from faceplate_trainer.architectures import IMAGENET
 
 WEIGHT_DECAY = 0.03
@@ -47,6 +48,10 @@ class State:
             mean.lerp_(value, share)
 
     def save(self) -> None:
+        if find_request(self._store, self.model.name, TrainRequest) != self.model.request:
+            raise Refused(
+                f"{self.model.name} was deleted while it was being trained. Repeat the command to start anew."
+            )
         tensors = {
             f"{part}/{name}": tensor
             for part, module in self._modules().items()

@@ -1,5 +1,8 @@
 """Errors that a user can act on. Each crosses gRPC as the status that `code` names."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FaceplateError(Exception):
     """Its text names the cause and the way out."""
@@ -59,3 +62,12 @@ def error_for(code: str, text: str) -> FaceplateError:
     """Rebuild an error from the name of its status code."""
     kinds = {kind.code: kind for kind in FaceplateError.__subclasses__()}
     return kinds.get(code, FaceplateError)(text)
+
+
+@contextmanager
+def blamed(culprit: object) -> Iterator[None]:
+    """Put a file's name in front of what is said to be wrong with it."""
+    try:
+        yield
+    except (InvalidInput, OverLimit) as error:
+        raise type(error)(f"{culprit}: {error}") from None

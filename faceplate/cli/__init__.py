@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from faceplate.cli import demo, detecting, images, items, outputs, serving, surveying, training
+from faceplate.cli import bim, demo, detecting, images, items, outputs, serving, surveying, training
 from faceplate.errors import FaceplateError
 
 app = typer.Typer(
@@ -15,7 +15,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, detecting, surveying, images, training, outputs, items, serving):
+for module in (demo, detecting, surveying, bim, images, training, outputs, items, serving):
     app.add_typer(module.app)
 
 

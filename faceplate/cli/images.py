@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -23,6 +23,7 @@ def render(
     seed: Seed = 0,
     recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file that says what to render.")] = None,
     classes: Annotated[list[str] | None, typer.Option("--class", metavar="CLASS", help="Only these classes.")] = None,
+    assets: Annotated[list[str] | None, typer.Option("--asset", metavar="NAME", help="Only these assets.")] = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only part I of N, counting from 0.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -32,10 +33,11 @@ def render(
         raise InvalidInput(f"--shard {shard} is not I/N, such as 0/4.")
     with connect() as client, progress_bar() as on_progress:
         order = seed, recipe, classes or (), on_progress
+        choices: dict[str, Any] = {"assets": assets or ()}
         if part:
-            image_set = client.render_shard(name, count, (int(part[1]), int(part[2])), *order)
+            image_set = client.render_shard(name, count, (int(part[1]), int(part[2])), *order, **choices)
         else:
-            image_set = client.render(name, count, *order)
+            image_set = client.render(name, count, *order, **choices)
     if image_set:
         _show_image_set(image_set, as_json)
     else:

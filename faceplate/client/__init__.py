@@ -1,5 +1,6 @@
 """The Python client."""
 
+from faceplate.client.bim import BimVerbs
 from faceplate.client.datasets import DatasetVerbs
 from faceplate.client.images import ImageVerbs
 from faceplate.client.items import ItemVerbs
@@ -8,5 +9,5 @@ from faceplate.client.surveying import SurveyingVerbs
 from faceplate.client.training import TrainingVerbs
 
 
-class Client(ImageVerbs, OutputVerbs, DatasetVerbs, TrainingVerbs, SurveyingVerbs, ItemVerbs):
+class Client(ImageVerbs, OutputVerbs, DatasetVerbs, TrainingVerbs, SurveyingVerbs, BimVerbs, ItemVerbs):
     """The command line's verbs. Services that have no address are started when needed, and end with it."""

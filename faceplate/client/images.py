@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from faceplate.client.connection import OnProgress, follow
 from faceplate.client.detecting import DetectingVerbs
@@ -26,11 +27,14 @@ class ImageVerbs(DetectingVerbs):
         recipe: PathLike | None = None,
         classes: Iterable[str] = (),
         on_progress: OnProgress = None,
+        *,
+        assets: Iterable[str] = (),
+        building: str = "",
+        rooms: Iterable[str] = (),
     ) -> pb.ImageSet:
         """Render and label an image set on every renderer. `recipe` is a TOML file. Repeating the call resumes."""
-        request = pb.GenerateRequest(order=self._order(name, count, seed, recipe, classes))
-        labeler = LabelerServiceStub(self.channel("labeler", calling=["renderer"]))
-        return follow(labeler.Generate(request), on_progress).image_set
+        order = self._order(name, count, seed, recipe, classes=classes, assets=assets, building=building, rooms=rooms)
+        return self._generate(order, on_progress)
 
     def render_shard(
         self,
@@ -41,11 +45,15 @@ class ImageVerbs(DetectingVerbs):
         recipe: PathLike | None = None,
         classes: Iterable[str] = (),
         on_progress: OnProgress = None,
+        *,
+        assets: Iterable[str] = (),
+        building: str = "",
+        rooms: Iterable[str] = (),
     ) -> pb.ImageSet | None:
         """Render part I of N, counting from 0. The call that finds every frame there returns the image set."""
         if not 0 <= shard[0] < shard[1] < 2**32:
             raise InvalidInput(f"There is no shard {shard[0]}/{shard[1]}. Shards of N count from 0/N.")
-        order = self._order(name, count, seed, recipe, classes)
+        order = self._order(name, count, seed, recipe, classes=classes, assets=assets, building=building, rooms=rooms)
         renderer = RendererServiceStub(self.channel("renderer"))
         renderer.PlanRun(PlanRunRequest(order=order))
         request = RenderShardRequest(name=name, shard=Shard(index=shard[0], count=shard[1]))
@@ -57,8 +65,12 @@ class ImageVerbs(DetectingVerbs):
         )
         return last.image_set if last.HasField("image_set") else None
 
-    def _order(self, name: str, count: int, seed: int, recipe: PathLike | None, classes: Iterable[str]) -> RenderOrder:
-        if not (0 < count < 2**32 and 0 <= seed < 2**32):
+    def _generate(self, order: RenderOrder, on_progress: OnProgress) -> pb.ImageSet:
+        labeler = LabelerServiceStub(self.channel("labeler", calling=["renderer"]))
+        return follow(labeler.Generate(pb.GenerateRequest(order=order)), on_progress).image_set
+
+    def _order(self, name: str, count: int, seed: int, recipe: PathLike | None, **choices: Any) -> RenderOrder:
+        if not (0 <= count < 2**32 and 0 <= seed < 2**32):
             raise InvalidInput("The count runs from 1, and the seed from 0, to 4294967295.")
         try:
             text = Path(recipe).read_text("utf-8-sig") if recipe else ""
@@ -66,7 +78,7 @@ class ImageVerbs(DetectingVerbs):
             raise InvalidInput(f"{recipe} is not UTF-8 text. Save it as UTF-8.") from None
         with recipe_files(text, Path(recipe or "").parent) as files:
             sent = upload(self, "renderer", name, files) if files else ""
-        return RenderOrder(name=name, count=count, seed=seed, recipe=text, classes=classes, upload=sent)
+        return RenderOrder(name=name, count=count, seed=seed, recipe=text, upload=sent, **choices)
 
     def import_photos(
         self,

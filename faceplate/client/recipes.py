@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from faceplate.client.companions import with_companions
 from faceplate.client.files import LocalFile, tree_at
 from faceplate.errors import InvalidInput
 
@@ -20,10 +21,10 @@ def recipe_files(text: str, folder: Path) -> Iterator[list[LocalFile]]:
             path = folder / Path(written.replace("\\", "/")).expanduser()
             if not path.exists():
                 raise InvalidInput(f"Recipe key {key}: there is no {path}. Paths start from the recipe's folder.")
-            if path.suffix.lower() in (".obj", ".gltf"):
-                raise InvalidInput(f"Recipe key {key}: name the folder of {written}, so that its materials come too.")
             if path.is_dir() or path.suffix.lower() == ".zip":
                 found = archives.enter_context(tree_at(path))
+            elif key == "furniture":
+                found = with_companions(path)
             else:
                 found = [LocalFile.on_disk(path.name, path)]
             files += [file._replace(path=f"{key}/{place}/{file.path}") for file in found]

@@ -22,10 +22,11 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from faceplate.v1 import bim_pb2 as faceplate_dot_v1_dot_bim__pb2
 from faceplate.v1 import shared_pb2 as faceplate_dot_v1_dot_shared__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66\x61\x63\x65plate/v1/renderer.proto\x12\x0c\x66\x61\x63\x65plate.v1\x1a\x19\x66\x61\x63\x65plate/v1/shared.proto\"i\n\x0bRenderOrder\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12\x0e\n\x06recipe\x18\x04 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x05 \x03(\t\x12\x0e\n\x06upload\x18\x06 \x01(\t\"\x9b\x01\n\tRenderRun\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12\x0e\n\x06recipe\x18\x04 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x05 \x03(\t\x12\x18\n\x10renderer_version\x18\x06 \x01(\r\x12\x18\n\x10\x66rames_per_scene\x18\x07 \x01(\r\x12\x0e\n\x06upload\x18\x08 \x01(\t\"\xba\x02\n\rRenderedFrame\x12\r\n\x05index\x18\x01 \x01(\r\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\r\n\x05\x63olor\x18\x04 \x01(\t\x12\x14\n\x0cinstance_ids\x18\x05 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x06 \x01(\t\x12\"\n\x06\x63\x61mera\x18\x07 \x01(\x0b\x32\x12.faceplate.v1.Pose\x12/\n\x08\x66ixtures\x18\x08 \x03(\x0b\x32\x1d.faceplate.v1.RenderedFixture\x12?\n\nattributes\x18\t \x03(\x0b\x32+.faceplate.v1.RenderedFrame.AttributesEntry\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xef\x01\n\x0fRenderedFixture\x12\x13\n\x0binstance_id\x18\x01 \x01(\r\x12\r\n\x05label\x18\x02 \x01(\t\x12\x41\n\nattributes\x18\x03 \x03(\x0b\x32-.faceplate.v1.RenderedFixture.AttributesEntry\x12\x17\n\x0fobject_to_world\x18\x04 \x03(\x01\x12\x10\n\x08\x64istance\x18\x05 \x01(\x02\x12\x17\n\x0funoccluded_area\x18\x06 \x01(\x02\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"%\n\x05Shard\x12\r\n\x05index\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\":\n\x0ePlanRunRequest\x12(\n\x05order\x18\x01 \x01(\x0b\x32\x19.faceplate.v1.RenderOrder\"7\n\x0fPlanRunResponse\x12$\n\x03run\x18\x01 \x01(\x0b\x32\x17.faceplate.v1.RenderRun\"F\n\x12RenderShardRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05shard\x18\x02 \x01(\x0b\x32\x13.faceplate.v1.Shard\"?\n\x13RenderShardResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.faceplate.v1.Progress2\xaf\x01\n\x0fRendererService\x12\x46\n\x07PlanRun\x12\x1c.faceplate.v1.PlanRunRequest\x1a\x1d.faceplate.v1.PlanRunResponse\x12T\n\x0bRenderShard\x12 .faceplate.v1.RenderShardRequest\x1a!.faceplate.v1.RenderShardResponse0\x01\x42\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1b\x66\x61\x63\x65plate/v1/renderer.proto\x12\x0c\x66\x61\x63\x65plate.v1\x1a\x16\x66\x61\x63\x65plate/v1/bim.proto\x1a\x19\x66\x61\x63\x65plate/v1/shared.proto\"\xa8\x01\n\x0bRenderOrder\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12\x0e\n\x06recipe\x18\x04 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x05 \x03(\t\x12\x0e\n\x06upload\x18\x06 \x01(\t\x12\x0e\n\x06\x61ssets\x18\x07 \x03(\t\x12\x10\n\x08\x62uilding\x18\x08 \x01(\t\x12\r\n\x05rooms\x18\t \x03(\t\x12\x0c\n\x04walk\x18\n \x01(\x08\"\x84\x02\n\tRenderRun\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05\x63ount\x18\x02 \x01(\r\x12\x0c\n\x04seed\x18\x03 \x01(\r\x12\x0e\n\x06recipe\x18\x04 \x01(\t\x12\x0f\n\x07\x63lasses\x18\x05 \x03(\t\x12\x18\n\x10renderer_version\x18\x06 \x01(\r\x12\x18\n\x10\x66rames_per_scene\x18\x07 \x01(\r\x12\x0e\n\x06upload\x18\x08 \x01(\t\x12#\n\x06\x61ssets\x18\t \x03(\x0b\x32\x13.faceplate.v1.Asset\x12\x13\n\x0bonly_assets\x18\n \x01(\x08\x12\x10\n\x08\x62uilding\x18\x0b \x01(\t\x12\r\n\x05rooms\x18\x0c \x03(\t\x12\x0c\n\x04walk\x18\r \x01(\x08\"\xba\x02\n\rRenderedFrame\x12\r\n\x05index\x18\x01 \x01(\r\x12\r\n\x05width\x18\x02 \x01(\r\x12\x0e\n\x06height\x18\x03 \x01(\r\x12\r\n\x05\x63olor\x18\x04 \x01(\t\x12\x14\n\x0cinstance_ids\x18\x05 \x01(\t\x12\r\n\x05\x64\x65pth\x18\x06 \x01(\t\x12\"\n\x06\x63\x61mera\x18\x07 \x01(\x0b\x32\x12.faceplate.v1.Pose\x12/\n\x08\x66ixtures\x18\x08 \x03(\x0b\x32\x1d.faceplate.v1.RenderedFixture\x12?\n\nattributes\x18\t \x03(\x0b\x32+.faceplate.v1.RenderedFrame.AttributesEntry\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xb7\x02\n\x0fRenderedFixture\x12\x13\n\x0binstance_id\x18\x01 \x01(\r\x12\r\n\x05label\x18\x02 \x01(\t\x12\x41\n\nattributes\x18\x03 \x03(\x0b\x32-.faceplate.v1.RenderedFixture.AttributesEntry\x12\x17\n\x0fobject_to_world\x18\x04 \x03(\x01\x12\x10\n\x08\x64istance\x18\x05 \x01(\x02\x12\x17\n\x0funoccluded_area\x18\x06 \x01(\x02\x12\x0e\n\x06\x63\x65ntre\x18\x07 \x03(\x01\x12\x15\n\rin_clear_view\x18\x08 \x01(\x08\x12\x0c\n\x04room\x18\t \x01(\t\x12\x11\n\tglobal_id\x18\n \x01(\t\x1a\x31\n\x0f\x41ttributesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"%\n\x05Shard\x12\r\n\x05index\x18\x01 \x01(\r\x12\r\n\x05\x63ount\x18\x02 \x01(\r\":\n\x0ePlanRunRequest\x12(\n\x05order\x18\x01 \x01(\x0b\x32\x19.faceplate.v1.RenderOrder\"7\n\x0fPlanRunResponse\x12$\n\x03run\x18\x01 \x01(\x0b\x32\x17.faceplate.v1.RenderRun\"F\n\x12RenderShardRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\"\n\x05shard\x18\x02 \x01(\x0b\x32\x13.faceplate.v1.Shard\"?\n\x13RenderShardResponse\x12(\n\x08progress\x18\x01 \x01(\x0b\x32\x16.faceplate.v1.Progress\"!\n\x11ListFramesRequest\x12\x0c\n\x04name\x18\x01 \x01(\t\"N\n\x12ListFramesResponse\x12*\n\x05\x66rame\x18\x01 \x01(\x0b\x32\x1b.faceplate.v1.RenderedFrame\x12\x0c\n\x04jpeg\x18\x02 \x01(\x0c\x32\x82\x02\n\x0fRendererService\x12\x46\n\x07PlanRun\x12\x1c.faceplate.v1.PlanRunRequest\x1a\x1d.faceplate.v1.PlanRunResponse\x12T\n\x0bRenderShard\x12 .faceplate.v1.RenderShardRequest\x1a!.faceplate.v1.RenderShardResponse0\x01\x12Q\n\nListFrames\x12\x1f.faceplate.v1.ListFramesRequest\x1a .faceplate.v1.ListFramesResponse0\x01\x42\x18\n\x0fio.faceplate.v1P\x01\xba\x02\x02\x46Pb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -37,28 +38,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_RENDEREDFRAME_ATTRIBUTESENTRY']._serialized_options = b'8\001'
   _globals['_RENDEREDFIXTURE_ATTRIBUTESENTRY']._loaded_options = None
   _globals['_RENDEREDFIXTURE_ATTRIBUTESENTRY']._serialized_options = b'8\001'
-  _globals['_RENDERORDER']._serialized_start=72
-  _globals['_RENDERORDER']._serialized_end=177
-  _globals['_RENDERRUN']._serialized_start=180
-  _globals['_RENDERRUN']._serialized_end=335
-  _globals['_RENDEREDFRAME']._serialized_start=338
-  _globals['_RENDEREDFRAME']._serialized_end=652
-  _globals['_RENDEREDFRAME_ATTRIBUTESENTRY']._serialized_start=603
-  _globals['_RENDEREDFRAME_ATTRIBUTESENTRY']._serialized_end=652
-  _globals['_RENDEREDFIXTURE']._serialized_start=655
-  _globals['_RENDEREDFIXTURE']._serialized_end=894
-  _globals['_RENDEREDFIXTURE_ATTRIBUTESENTRY']._serialized_start=603
-  _globals['_RENDEREDFIXTURE_ATTRIBUTESENTRY']._serialized_end=652
-  _globals['_SHARD']._serialized_start=896
-  _globals['_SHARD']._serialized_end=933
-  _globals['_PLANRUNREQUEST']._serialized_start=935
-  _globals['_PLANRUNREQUEST']._serialized_end=993
-  _globals['_PLANRUNRESPONSE']._serialized_start=995
-  _globals['_PLANRUNRESPONSE']._serialized_end=1050
-  _globals['_RENDERSHARDREQUEST']._serialized_start=1052
-  _globals['_RENDERSHARDREQUEST']._serialized_end=1122
-  _globals['_RENDERSHARDRESPONSE']._serialized_start=1124
-  _globals['_RENDERSHARDRESPONSE']._serialized_end=1187
-  _globals['_RENDERERSERVICE']._serialized_start=1190
-  _globals['_RENDERERSERVICE']._serialized_end=1365
+  _globals['_RENDERORDER']._serialized_start=97
+  _globals['_RENDERORDER']._serialized_end=265
+  _globals['_RENDERRUN']._serialized_start=268
+  _globals['_RENDERRUN']._serialized_end=528
+  _globals['_RENDEREDFRAME']._serialized_start=531
+  _globals['_RENDEREDFRAME']._serialized_end=845
+  _globals['_RENDEREDFRAME_ATTRIBUTESENTRY']._serialized_start=796
+  _globals['_RENDEREDFRAME_ATTRIBUTESENTRY']._serialized_end=845
+  _globals['_RENDEREDFIXTURE']._serialized_start=848
+  _globals['_RENDEREDFIXTURE']._serialized_end=1159
+  _globals['_RENDEREDFIXTURE_ATTRIBUTESENTRY']._serialized_start=796
+  _globals['_RENDEREDFIXTURE_ATTRIBUTESENTRY']._serialized_end=845
+  _globals['_SHARD']._serialized_start=1161
+  _globals['_SHARD']._serialized_end=1198
+  _globals['_PLANRUNREQUEST']._serialized_start=1200
+  _globals['_PLANRUNREQUEST']._serialized_end=1258
+  _globals['_PLANRUNRESPONSE']._serialized_start=1260
+  _globals['_PLANRUNRESPONSE']._serialized_end=1315
+  _globals['_RENDERSHARDREQUEST']._serialized_start=1317
+  _globals['_RENDERSHARDREQUEST']._serialized_end=1387
+  _globals['_RENDERSHARDRESPONSE']._serialized_start=1389
+  _globals['_RENDERSHARDRESPONSE']._serialized_end=1452
+  _globals['_LISTFRAMESREQUEST']._serialized_start=1454
+  _globals['_LISTFRAMESREQUEST']._serialized_end=1487
+  _globals['_LISTFRAMESRESPONSE']._serialized_start=1489
+  _globals['_LISTFRAMESRESPONSE']._serialized_end=1567
+  _globals['_RENDERERSERVICE']._serialized_start=1570
+  _globals['_RENDERERSERVICE']._serialized_end=1828
 # @@protoc_insertion_point(module_scope)

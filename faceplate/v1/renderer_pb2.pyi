@@ -4,6 +4,7 @@ isort:skip_file
 """
 
 from collections import abc as _abc
+from faceplate.v1 import bim_pb2 as _bim_pb2
 from faceplate.v1 import shared_pb2 as _shared_pb2
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
@@ -31,10 +32,14 @@ class RenderOrder(_message.Message):
     RECIPE_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
     UPLOAD_FIELD_NUMBER: _builtins.int
+    ASSETS_FIELD_NUMBER: _builtins.int
+    BUILDING_FIELD_NUMBER: _builtins.int
+    ROOMS_FIELD_NUMBER: _builtins.int
+    WALK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The image set to make."""
     count: _builtins.int
-    """How many frames."""
+    """How many frames. For a walk, 0 means as many as it takes."""
     seed: _builtins.int
     recipe: _builtins.str
     """A recipe's TOML text. Empty means the defaults."""
@@ -42,9 +47,21 @@ class RenderOrder(_message.Message):
     """What UploadService returned for the files that the recipe names, if it names any. Their paths are
     KEY/PLACE/PATH: the recipe's key, the entry's place in that list, and a path within the entry.
     """
+    building: _builtins.str
+    """Photograph the rooms of this building."""
+    walk: _builtins.bool
+    """The frames follow one another, five to the second."""
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Only these classes. Empty means the recipe's."""
+
+    @_builtins.property
+    def assets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these assets stand for their classes, and other classes must be named. Empty means every asset."""
+
+    @_builtins.property
+    def rooms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Only these of its rooms, by number or name. A walk takes them in this order."""
 
     def __init__(
         self,
@@ -55,10 +72,14 @@ class RenderOrder(_message.Message):
         recipe: _builtins.str = ...,
         classes: _abc.Iterable[_builtins.str] | None = ...,
         upload: _builtins.str = ...,
+        assets: _abc.Iterable[_builtins.str] | None = ...,
+        building: _builtins.str = ...,
+        rooms: _abc.Iterable[_builtins.str] | None = ...,
+        walk: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "count", b"count", "name", b"name", "recipe", b"recipe", "seed", b"seed", "upload", b"upload"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assets", b"assets", "building", b"building", "classes", b"classes", "count", b"count", "name", b"name", "recipe", b"recipe", "rooms", b"rooms", "seed", b"seed", "upload", b"upload", "walk", b"walk"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -78,6 +99,11 @@ class RenderRun(_message.Message):
     RENDERER_VERSION_FIELD_NUMBER: _builtins.int
     FRAMES_PER_SCENE_FIELD_NUMBER: _builtins.int
     UPLOAD_FIELD_NUMBER: _builtins.int
+    ASSETS_FIELD_NUMBER: _builtins.int
+    ONLY_ASSETS_FIELD_NUMBER: _builtins.int
+    BUILDING_FIELD_NUMBER: _builtins.int
+    ROOMS_FIELD_NUMBER: _builtins.int
+    WALK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     count: _builtins.int
     seed: _builtins.int
@@ -89,10 +115,19 @@ class RenderRun(_message.Message):
     """A scene's frames are consecutive, and shard I of N renders the scenes whose number is I modulo N."""
     upload: _builtins.str
     """The checksum of the user's textures, HDRIs and furniture, or empty."""
+    only_assets: _builtins.bool
+    """No built-in style stands for a class of these assets."""
+    building: _builtins.str
+    """It cannot change or be deleted while the run exists."""
+    walk: _builtins.bool
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The classes that are labelled in every frame."""
 
+    @_builtins.property
+    def assets(self) -> _containers.RepeatedCompositeFieldContainer[_bim_pb2.Asset]: ...
+    @_builtins.property
+    def rooms(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -104,10 +139,15 @@ class RenderRun(_message.Message):
         renderer_version: _builtins.int = ...,
         frames_per_scene: _builtins.int = ...,
         upload: _builtins.str = ...,
+        assets: _abc.Iterable[_bim_pb2.Asset] | None = ...,
+        only_assets: _builtins.bool = ...,
+        building: _builtins.str = ...,
+        rooms: _abc.Iterable[_builtins.str] | None = ...,
+        walk: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "count", b"count", "frames_per_scene", b"frames_per_scene", "name", b"name", "recipe", b"recipe", "renderer_version", b"renderer_version", "seed", b"seed", "upload", b"upload"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["assets", b"assets", "building", b"building", "classes", b"classes", "count", b"count", "frames_per_scene", b"frames_per_scene", "name", b"name", "only_assets", b"only_assets", "recipe", b"recipe", "renderer_version", b"renderer_version", "rooms", b"rooms", "seed", b"seed", "upload", b"upload", "walk", b"walk"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -220,6 +260,10 @@ class RenderedFixture(_message.Message):
     OBJECT_TO_WORLD_FIELD_NUMBER: _builtins.int
     DISTANCE_FIELD_NUMBER: _builtins.int
     UNOCCLUDED_AREA_FIELD_NUMBER: _builtins.int
+    CENTRE_FIELD_NUMBER: _builtins.int
+    IN_CLEAR_VIEW_FIELD_NUMBER: _builtins.int
+    ROOM_FIELD_NUMBER: _builtins.int
+    GLOBAL_ID_FIELD_NUMBER: _builtins.int
     instance_id: _builtins.int
     label: _builtins.str
     """Its class."""
@@ -227,6 +271,11 @@ class RenderedFixture(_message.Message):
     """From the camera, in metres."""
     unoccluded_area: _builtins.float
     """The pixels that it would cover if nothing hid it and the frame had no edge."""
+    in_clear_view: _builtins.bool
+    """Nine tenths of it show, from within 3 m and 60 degrees of its front."""
+    room: _builtins.str
+    """In a building: its room, and its GlobalId if the model has it."""
+    global_id: _builtins.str
     @_builtins.property
     def attributes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Such as "style", "colour" and "orientation"."""
@@ -234,6 +283,10 @@ class RenderedFixture(_message.Message):
     @_builtins.property
     def object_to_world(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
         """Four rows of four, in metres."""
+
+    @_builtins.property
+    def centre(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The centre of its bounding box."""
 
     def __init__(
         self,
@@ -244,10 +297,14 @@ class RenderedFixture(_message.Message):
         object_to_world: _abc.Iterable[_builtins.float] | None = ...,
         distance: _builtins.float = ...,
         unoccluded_area: _builtins.float = ...,
+        centre: _abc.Iterable[_builtins.float] | None = ...,
+        in_clear_view: _builtins.bool = ...,
+        room: _builtins.str = ...,
+        global_id: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "distance", b"distance", "instance_id", b"instance_id", "label", b"label", "object_to_world", b"object_to_world", "unoccluded_area", b"unoccluded_area"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attributes", b"attributes", "centre", b"centre", "distance", b"distance", "global_id", b"global_id", "in_clear_view", b"in_clear_view", "instance_id", b"instance_id", "label", b"label", "object_to_world", b"object_to_world", "room", b"room", "unoccluded_area", b"unoccluded_area"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -369,3 +426,49 @@ class RenderShardResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RenderShardResponse: _TypeAlias = RenderShardResponse  # noqa: Y015
+
+@_typing.final
+class ListFramesRequest(_message.Message):
+    """Names a finished run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListFramesRequest: _TypeAlias = ListFramesRequest  # noqa: Y015
+
+@_typing.final
+class ListFramesResponse(_message.Message):
+    """One frame."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FRAME_FIELD_NUMBER: _builtins.int
+    JPEG_FIELD_NUMBER: _builtins.int
+    jpeg: _builtins.bytes
+    @_builtins.property
+    def frame(self) -> Global___RenderedFrame: ...
+    def __init__(
+        self,
+        *,
+        frame: Global___RenderedFrame | None = ...,
+        jpeg: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frame", b"frame", "jpeg", b"jpeg"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListFramesResponse: _TypeAlias = ListFramesResponse  # noqa: Y015

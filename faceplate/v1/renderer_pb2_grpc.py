@@ -45,6 +45,11 @@ class RendererServiceStub:
                 request_serializer=faceplate_dot_v1_dot_renderer__pb2.RenderShardRequest.SerializeToString,
                 response_deserializer=faceplate_dot_v1_dot_renderer__pb2.RenderShardResponse.FromString,
                 _registered_method=True)
+        self.ListFrames = channel.unary_stream(
+                '/faceplate.v1.RendererService/ListFrames',
+                request_serializer=faceplate_dot_v1_dot_renderer__pb2.ListFramesRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_renderer__pb2.ListFramesResponse.FromString,
+                _registered_method=True)
 
 
 class RendererServiceServicer:
@@ -65,6 +70,13 @@ class RendererServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListFrames(self, request, context):
+        """Sends the frames of a finished run, in order, with their pictures.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RendererServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -77,6 +89,11 @@ def add_RendererServiceServicer_to_server(servicer, server):
                     servicer.RenderShard,
                     request_deserializer=faceplate_dot_v1_dot_renderer__pb2.RenderShardRequest.FromString,
                     response_serializer=faceplate_dot_v1_dot_renderer__pb2.RenderShardResponse.SerializeToString,
+            ),
+            'ListFrames': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListFrames,
+                    request_deserializer=faceplate_dot_v1_dot_renderer__pb2.ListFramesRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_renderer__pb2.ListFramesResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -134,6 +151,33 @@ class RendererService:
             '/faceplate.v1.RendererService/RenderShard',
             faceplate_dot_v1_dot_renderer__pb2.RenderShardRequest.SerializeToString,
             faceplate_dot_v1_dot_renderer__pb2.RenderShardResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListFrames(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/faceplate.v1.RendererService/ListFrames',
+            faceplate_dot_v1_dot_renderer__pb2.ListFramesRequest.SerializeToString,
+            faceplate_dot_v1_dot_renderer__pb2.ListFramesResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -20,6 +20,8 @@ class RendererServiceStub:
     """Resolves an order and claims its name, as an image set. The same order again gives the same run."""
     RenderShard: _grpc.UnaryStreamMultiCallable[_renderer_pb2.RenderShardRequest, _renderer_pb2.RenderShardResponse]
     """Renders the missing frames of a shard of a planned run. Cancelling the call stops it and keeps its frames."""
+    ListFrames: _grpc.UnaryStreamMultiCallable[_renderer_pb2.ListFramesRequest, _renderer_pb2.ListFramesResponse]
+    """Sends the frames of a finished run, in order, with their pictures."""
 
 class RendererServiceServicer(metaclass=_abc_1.ABCMeta):
     """Renders synthetic photos of fixtures, with ground truth, into the store."""
@@ -39,5 +41,13 @@ class RendererServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_renderer_pb2.RenderShardResponse]:
         """Renders the missing frames of a shard of a planned run. Cancelling the call stops it and keeps its frames."""
+
+    @_abc_1.abstractmethod
+    def ListFrames(
+        self,
+        request: _renderer_pb2.ListFramesRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_renderer_pb2.ListFramesResponse]:
+        """Sends the frames of a finished run, in order, with their pictures."""
 
 def add_RendererServiceServicer_to_server(servicer: RendererServiceServicer, server: _grpc.Server) -> None: ...

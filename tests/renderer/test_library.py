@@ -26,7 +26,7 @@ def folders(tmp_path):
 
 
 def library(folders):
-    return Library.at(folders["textures"].parents[1])
+    return Library.at(folders["textures"].parents[1], Settings())
 
 
 def test_only_the_colour_maps_of_a_texture_set_are_used(folders):

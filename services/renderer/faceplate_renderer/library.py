@@ -1,8 +1,9 @@
-"""The user's own textures, HDRIs and furniture, which a recipe names and the client uploads."""
+"""The user's own material for a run: assets, a building, and the textures, HDRIs and furniture of its recipe."""
 
 import re
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,18 +12,25 @@ import numpy as np
 import OpenEXR
 from numpy.typing import NDArray
 
-from faceplate.errors import InvalidInput, OverLimit
+from faceplate.errors import InvalidInput, blamed
+from faceplate.media.models import MODEL_SUFFIXES, check_size
 from faceplate.media.names import PHOTO_SUFFIXES
 from faceplate.media.photos import decode_photo, resize
 from faceplate.parallel import map_ahead
-from faceplate.settings import GIB, Settings
+from faceplate.settings import Settings
+from faceplate.v1.bim_pb2 import Asset
+from faceplate_renderer.assets.looks import asset_style
+from faceplate_renderer.catalogue import STYLES
+from faceplate_renderer.catalogue.style import Style
+from faceplate_renderer.children import isolated
 from faceplate_renderer.dice import Dice
-from faceplate_renderer.scene import Part, Picture, Surface, bounds, moved, scale, shift
+from faceplate_renderer.meshes import pack, unpack, welded
+from faceplate_renderer.scene import Part, Picture, Surface, bounds, moved, scale, shift, turn
 
 _SUFFIXES: dict[str, Collection[str]] = {
     "textures": PHOTO_SUFFIXES,
     "hdris": (".exr", ".hdr"),
-    "furniture": (".obj", ".gltf", ".glb"),
+    "furniture": MODEL_SUFFIXES,
 }
 # How texture sites name the maps that are not colour.
 _DATA_MAP = re.compile(
@@ -45,37 +53,42 @@ class Library:
     textures: tuple[Path, ...] = ()
     hdris: tuple[Path, ...] = ()
     furniture: tuple[Path, ...] = ()
+    assets: tuple[tuple[Asset, Path], ...] = ()
+    only_assets: bool = False
+    building: Path | None = None
 
     @classmethod
-    def at(cls, root: Path) -> "Library":
+    def at(cls, root: Path, limits: Settings) -> "Library":
         def usable(key: str) -> tuple[Path, ...]:
             paths = sorted(path for path in (root / key).rglob("*") if path.suffix.lower() in _SUFFIXES[key])
             return tuple(path for path in paths if key != "textures" or not _DATA_MAP.search(path.stem))
 
-        return cls(root, usable("textures"), usable("hdris"), usable("furniture"))
+        library = cls(root, usable("textures"), usable("hdris"), usable("furniture"))
+        if library.furniture:
+            isolated(_convert_furniture, library, limits, what="Recipe key furniture: one of the files")
+        return library
 
     def check(self, named: Collection[str], limits: Settings) -> None:
         """Read every file now, so that a bad one stops the order and not a run that is half done."""
-        readers: dict[str, Callable[[Path], object]] = {
-            "textures": lambda path: decode_photo(path.read_bytes(), 64, limits),
-            "hdris": _panorama,
-            "furniture": lambda path: _furniture(path, self.root),
-        }
 
-        def read(path: Path) -> None:
-            key, _, *name = path.relative_to(self.root).parts
-            try:
-                if path.stat().st_size > limits.max_3d_file_bytes:
-                    raise OverLimit(f"It is over {limits.max_3d_file_bytes / GIB:g} GiB (FACEPLATE_MAX_3D_FILE_BYTES).")
-                readers[key](path)
-            except (InvalidInput, OverLimit) as error:
-                raise type(error)(f"Recipe key {key}: {'/'.join(name)}: {error}") from None
+        def read(path: Path) -> object:
+            with blamed(_entry(path.relative_to(self.root))):
+                check_size(path.stat().st_size, limits)
+                return _panorama(path) if path in self.hdris else decode_photo(path.read_bytes(), 64, limits)
 
         for key in named:
             if not getattr(self, key):
                 kinds = ", ".join(sorted(_SUFFIXES[key]))
                 raise InvalidInput(f"Recipe key {key}: no usable file was sent. It takes {kinds}.")
-        list(map_ahead(read, (*self.textures, *self.hdris, *self.furniture), limits.cores))
+        list(map_ahead(read, (*self.textures, *self.hdris), limits.cores))
+
+    def catalogue(self) -> list[Style]:
+        """Return every style. Together, the assets of a class weigh as much as its built-in styles."""
+        own = [_style(asset.SerializeToString(), mesh) for asset, mesh in self.assets]
+        counts = Counter(style.label for style in own)
+        built_in = [style for style in STYLES if not (self.only_assets and style.label in counts)]
+        totals = {label: sum(style.weight for style in built_in if style.label == label) or 1 for label in counts}
+        return [*built_in, *(replace(style, weight=totals[style.label] / counts[style.label]) for style in own)]
 
     def surface(self, dice: Dice, built_in: Surface) -> Surface:
         """Return one of the user's textures, or the surface that was going to be used."""
@@ -92,7 +105,7 @@ class Library:
 
     def pieces(self, dice: Dice) -> list[list[Part]]:
         count = min(len(self.furniture), _PIECES_PER_ROOM)
-        return [_furniture(path, self.root) for path in dice.sample(self.furniture, count)]
+        return [_furniture(path) for path in dice.sample(self.furniture, count)]
 
 
 @lru_cache(64)
@@ -122,16 +135,35 @@ def _texture(path: Path) -> Picture:
 
 
 @lru_cache(16)
-def _furniture(path: Path, root: Path) -> list[Part]:
-    """Return a model with y up in metres, centred on x, on the floor and with its back on z = 0."""
-    from faceplate_renderer.importing import read_mesh  # trimesh takes a second to load.
+def _furniture(path: Path) -> list[Part]:
+    return unpack(Path(f"{path}.npz").read_bytes())[""]
 
-    parts = read_mesh(path, root)
-    low, high = bounds(parts)
-    longest = float((high - low).max())
-    unit = next((unit for unit in (1, 0.01, 0.001) if longest * unit <= _LARGEST_FURNITURE_M), None)
-    if unit is None:
-        raise InvalidInput(
-            f"It is {longest:g} units long, which is no furniture in metres, centimetres or millimetres."
-        )
-    return moved(parts, scale(unit) @ shift(-(low[0] + high[0]) / 2, -low[1], -low[2]))
+
+@lru_cache(256)
+def _style(asset: bytes, mesh: Path) -> Style:
+    return asset_style(Asset.FromString(asset), unpack(mesh.read_bytes())[""])
+
+
+def _convert_furniture(library: Library, limits: Settings) -> None:
+    """Leave each model beside its file: in metres with y up, centred on x, on the floor and with its back on z = 0."""
+    from faceplate_renderer.reading.formats import read_model
+
+    for path in library.furniture:
+        with blamed(_entry(path.relative_to(library.root))):
+            model = read_model(path, library.root, limits)
+            parts = welded([part for solid in model.solids for part in solid.parts])
+            parts = moved(parts, turn("x", -90 if model.up == "z" else 0))
+            low, high = bounds(parts)
+            longest, units = float((high - low).max()), (model.unit_m or 1, 0.01, 0.001)
+            unit = next((unit for unit in units if longest * unit <= _LARGEST_FURNITURE_M), None)
+            if unit is None:
+                raise InvalidInput(
+                    f"It is {longest:g} units long, which is no furniture in metres, centimetres or millimetres."
+                )
+        placed = moved(parts, scale(unit) @ shift(-(low[0] + high[0]) / 2, -low[1], -low[2]))
+        Path(f"{path}.npz").write_bytes(pack({"": placed}))
+
+
+def _entry(path: Path) -> str:
+    key, _, *name = path.parts
+    return f"Recipe key {key}: {'/'.join(name)}"

@@ -28,7 +28,7 @@ def plan_scene(recipe: Recipe, seed: int, number: int, library: Library | None =
 def _try_room(recipe: Recipe, library: Library, dice: Dice) -> Scene | None:
     name = dice.weighted(recipe.setting_shares())
     room = build_room(SETTINGS[name], library, dice)
-    mount_fixtures(room, recipe, SETTINGS[name].classes, dice)
+    mount_fixtures(room, library.catalogue(), recipe, SETTINGS[name].classes, dice)
     classes = recipe.class_shares()
     fixtures = [thing for thing in room.things if thing.label in classes]
     lookalikes = [thing for thing in room.things if thing.label not in classes]

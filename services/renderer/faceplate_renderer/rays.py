@@ -1,6 +1,7 @@
 """Casts rays at a scene, for placing cameras and for ground truth that no engine can change."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from embreex.mesh_construction import TriangleMesh
@@ -19,11 +20,14 @@ class Caster:
 
     def cast(self, origin: ArrayLike, directions: ArrayLike) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """Return the mesh that each ray hits, or -1, and after how many lengths of its direction."""
-        rays = np.asarray(directions, np.float32)
-        flat = rays.reshape(-1, 3)
-        hits = self._scene.run(np.broadcast_to(np.asarray(origin, np.float32), flat.shape), flat, output=1)
-        reach = np.where(hits["geomID"] < 0, np.inf, hits["tfar"])
-        return hits["geomID"].reshape(rays.shape[:-1]), reach.reshape(rays.shape[:-1])
+        hits = self.hits(origin, directions)
+        return hits["geomID"], np.where(hits["geomID"] < 0, np.inf, hits["tfar"])
+
+    def hits(self, origins: ArrayLike, directions: ArrayLike) -> dict[str, NDArray[Any]]:
+        """Return all that Embree says of each ray: geomID, primID, tfar, u, v and the normal Ng."""
+        starts, rays = np.broadcast_arrays(np.asarray(origins, np.float32), np.asarray(directions, np.float32))
+        hits = self._scene.run(starts.reshape(-1, 3), rays.reshape(-1, 3), output=1)
+        return {key: values.reshape(rays.shape[:-1] + values.shape[1:]) for key, values in hits.items()}
 
     def look(self, camera: Camera, xs: ArrayLike, ys: ArrayLike) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
         """Cast through a grid of pixel coordinates. Return meshes, and depths along the camera's axis."""

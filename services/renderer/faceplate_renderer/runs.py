@@ -2,20 +2,25 @@
 
 import itertools
 import math
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
 
+from faceplate.classes import class_key
 from faceplate.errors import Cancelled, FaceplateError, InvalidInput, NotFound, OverLimit, Refused
 from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
 from faceplate.store.base import Store
 from faceplate.store.items import Items, check_name, find_request
-from faceplate.store.records import encode_records
+from faceplate.store.records import encode_records, find_record
 from faceplate.store.uploads import Uploads
 from faceplate.v1.labeler_pb2 import ImageSet
-from faceplate.v1.renderer_pb2 import RenderOrder, RenderRun, Shard
+from faceplate.v1.renderer_pb2 import RenderedFrame, RenderOrder, RenderRun, Shard
+from faceplate_renderer.assets.shelf import Assets
 from faceplate_renderer.frames import Frame, Task
 from faceplate_renderer.library import Library
 from faceplate_renderer.machine import check_engine
@@ -29,12 +34,13 @@ MAX_FRAMES = 1_000_000
 class Runs:
     def __init__(self, store: Store, uploads: Uploads, workers: Workers, settings: Settings) -> None:
         self._store, self._uploads, self._workers, self._settings = store, uploads, workers, settings
+        self._assets = Assets(store, uploads, settings)
 
     def plan(self, order: RenderOrder) -> RenderRun:
         check_name(order.name)
         try:
             run = self._resolve(order)
-            Items(self._store, "image set", ImageSet).claim(run.name, run)
+            Items(self._store, "image set", ImageSet).claim(run.name, run, [asset.name for asset in run.assets])
         except FaceplateError:
             self._uploads.discard_unclaimed(order.name)
             raise
@@ -45,28 +51,33 @@ class Runs:
             raise InvalidInput("The count of images must be at least 1.")
         if order.count > MAX_FRAMES:
             raise OverLimit(f"A render is limited to {MAX_FRAMES:,} images. Make several, each with its own seed.")
-        recipe = parse_recipe(order.recipe)
-        if order.classes:
-            recipe = recipe.only(order.classes)
+        assets = self._assets.named(order.assets)
+        labels = [asset.label for asset in assets]
+        recipe = parse_recipe(order.recipe, {"classes": labels, "styles": [class_key(asset.name) for asset in assets]})
+        if order.classes or order.assets:
+            recipe = recipe.only([*order.classes, *(labels if order.assets else ())], labels)
         earlier = find_request(self._store, order.name, RenderRun)
         if recipe.engine == "auto":
             # A run keeps its engine, though another may be faster where it is resumed.
             engine = _recipe(earlier).engine if earlier else self._workers.machine.fastest_engine
             recipe = recipe.model_copy(update={"engine": engine})
         check_engine(recipe.engine)
-        if not (earlier and order.upload and earlier.upload == order.upload):
-            with self._library(order.name, order.upload) as library:
-                library.check(recipe.file_keys(), self._settings)
-        return RenderRun(
+        run = RenderRun(
             name=order.name,
             count=order.count,
             seed=order.seed,
-            recipe=recipe.model_dump_json(),
+            recipe=recipe.model_dump_json(exclude_none=True),
             classes=list(recipe.class_shares()),
             renderer_version=RENDERER_VERSION,
             frames_per_scene=recipe.views_per_room,
             upload=order.upload,
+            assets=[asset for asset in assets if asset.label in recipe.class_shares()],
+            only_assets=bool(order.assets),
         )
+        if run != earlier or not run.upload:
+            with self._library(run) as library:
+                library.check(recipe.file_keys(), self._settings)
+        return run
 
     def render(self, name: str, shard: Shard, job: Job) -> None:
         run = find_request(self._store, name, RenderRun)
@@ -85,18 +96,31 @@ class Runs:
             with reporting:
                 job.report("rendering", next(done), total)
 
-        with self._library(name, run.upload) as library:
+        with self._library(run) as library:
             cores = self._workers.count
             tasks = [Task(recipe, run.seed, indices, library) for indices in share_out(missing, cores)]
             _in_parallel(lambda task: self._workers.render(task, keep, job.check), tasks, cores, job)
 
+    def frames(self, name: str) -> Iterator[tuple[RenderedFrame, bytes]]:
+        """Yield each frame of a finished run, with its JPEG."""
+        for index in range(Items(self._store, "image set", ImageSet).get(name).images):
+            frame = find_record(self._store, _frame_key(name, index), RenderedFrame)
+            if frame is None:
+                raise NotFound(f"{name} has no rendered frame {index}. Was it imported?")
+            yield frame, self._store.load(frame.color)
+
     @contextmanager
-    def _library(self, name: str, upload: str) -> Iterator[Library]:
-        if not upload:
-            yield Library()
-            return
-        with self._uploads.open(name, upload).laid_out() as folder:
-            yield Library.at(folder)
+    def _library(self, run: RenderRun) -> Iterator[Library]:
+        """Lay out the user's material as files, for the workers."""
+        with ExitStack() as stack:
+            library, folder = Library(), Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="faceplate-")))
+            if run.upload:
+                root = stack.enter_context(self._uploads.open(run.name, run.upload).laid_out())
+                library = Library.at(root, self._settings)
+            for asset in run.assets:
+                (folder / asset.name).write_bytes(self._store.load(asset.mesh))
+            assets = tuple((asset, folder / asset.name) for asset in run.assets)
+            yield replace(library, assets=assets, only_assets=run.only_assets)
 
     def _store_frame(self, name: str, frame: Frame) -> None:
         record, folder = frame.record, f"renders/{name}/files"

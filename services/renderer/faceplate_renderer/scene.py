@@ -91,6 +91,19 @@ def merged(parts: Sequence[Part]) -> tuple[Floats, NDArray[np.int32]]:
     return np.concatenate([part.vertices for part in parts]), np.concatenate(triangles)
 
 
+def area_vectors(part: Part) -> Floats:
+    """Return each triangle's normal, as long as the triangle is large."""
+    first, second, third = part.vertices[part.triangles.T]
+    return np.asarray(np.cross(second - first, third - first) / 2)
+
+
+def standing(up: Floats, front: Floats) -> Floats:
+    """Return the pose whose y and z are these unit vectors."""
+    pose = np.eye(4)
+    pose[:3, :3] = np.column_stack([np.cross(up, front), up, front])
+    return pose
+
+
 @dataclass(frozen=True, eq=False)
 class Fixture:
     """A thing that has a class or could be given one. Its parts are in world coordinates."""
@@ -101,6 +114,8 @@ class Fixture:
     pose: Floats
     colour: str = ""
     orientation: str = "upright"
+    room: str = ""
+    global_id: str = ""
 
     @cached_property
     def corners(self) -> Floats:

@@ -10,6 +10,7 @@ from faceplate.serving.jobs import Jobs
 from faceplate.serving.uploads import mount_uploads
 from faceplate.v1 import renderer_pb2 as pb
 from faceplate.v1 import renderer_pb2_grpc
+from faceplate_renderer.bim_service import mount_bim
 from faceplate_renderer.machine import survey_machine
 from faceplate_renderer.runs import Runs
 from faceplate_renderer.workers import Workers
@@ -18,7 +19,9 @@ from faceplate_renderer.workers import Workers
 def mount(host: Host) -> None:
     workers = Workers(survey_machine(host.settings), host.settings)
     host.cleanup.callback(workers.stop)
-    runs = Runs(host.store, mount_uploads(host), workers, host.settings)
+    uploads = mount_uploads(host)
+    runs = Runs(host.store, uploads, workers, host.settings)
+    mount_bim(host, uploads)
     mount_items(host)
     host.expose(renderer_pb2_grpc.add_RendererServiceServicer_to_server, _Servicer(runs, host.jobs))
 
@@ -36,3 +39,9 @@ class _Servicer(renderer_pb2_grpc.RendererServiceServicer):
         job = self._jobs.attend(lambda job: self._runs.render(request.name, request.shard, job), context)
         for progress in job.follow():
             yield pb.RenderShardResponse(progress=progress)
+
+    def ListFrames(
+        self, request: pb.ListFramesRequest, context: grpc.ServicerContext
+    ) -> Iterator[pb.ListFramesResponse]:
+        for frame, jpeg in self._runs.frames(request.name):
+            yield pb.ListFramesResponse(frame=frame, jpeg=jpeg)

@@ -1,24 +1,22 @@
-"""A worker: `python -m faceplate_renderer.blender SOCKET SCRATCH GPU_BACKEND`. It answers each task with its frames."""
+"""A worker, which answers each task with its frames."""
 
-import fcntl
-import os
-import sys
+import tempfile
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from faceplate.errors import FaceplateError
 from faceplate_renderer.blender.loading import load_blender
+from faceplate_renderer.children import run_child
 from faceplate_renderer.developing import detail_regions, develop
 from faceplate_renderer.frames import Task, encode_frame
 from faceplate_renderer.planning import plan_scene
 from faceplate_renderer.truth import Surveyor
 
 
-def _serve(parent: Connection, scratch: Path, gpu_backend: str) -> None:
+def _serve(parent: Connection, gpu_backend: str) -> None:
     load_blender()
     from faceplate_renderer.blender.studio import Studio
 
-    studio = Studio(scratch, gpu_backend)
+    studio = Studio(Path(tempfile.gettempdir()), gpu_backend)
     while True:
         task: Task = parent.recv()
         recipe = task.recipe
@@ -34,21 +32,5 @@ def _serve(parent: Connection, scratch: Path, gpu_backend: str) -> None:
             parent.send(encode_frame(index, scene, view, truth, photo))
 
 
-def _die_with_parent() -> None:
-    """Have the kernel end this process with SIGIO when standard input closes, even in the middle of a render."""
-    fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
-    fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
-
-
-def main(socket: str, scratch: str, gpu_backend: str) -> None:
-    _die_with_parent()
-    parent = Connection(int(socket))
-    try:
-        _serve(parent, Path(scratch), gpu_backend)
-    except FaceplateError as error:
-        parent.send(error)
-        parent.poll(None)  # The parent ends a worker that has failed.
-
-
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    run_child(_serve)

@@ -63,7 +63,29 @@ class Spot(NamedTuple):
     area: Rectangle
 
 
-class Room(Piece):
+class Surfaces(Piece):
+    """The walls and ceiling of a room of any shape, and where on them things may go."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spots: list[Spot] = []
+
+    def offer(self, face: Face, zone: Zone, y: Span, x: Span | None = None) -> None:
+        self.spots.append(Spot(zone, face, Rectangle(x or (0, face.width), y)))
+
+    def offer_ceiling(self, ceiling: Face) -> None:
+        self.offer(ceiling, "ceiling", (0.3, ceiling.height - 0.3), (0.3, ceiling.width - 0.3))
+
+    def offer_wall(self, wall: Face) -> None:
+        self.offer(wall, "floor", (0.0, 0.0))
+        self.offer(wall, "skirting", (0.12, 0.25))
+        self.offer(wall, "low", (0.24, 0.5))
+        self.offer(wall, "reach", (0.95, 1.4))
+        self.offer(wall, "eye", (1.4, 1.85))
+        self.offer(wall, "high", (2.1, wall.height - 0.1))
+
+
+class Room(Surfaces):
     def __init__(self, width: float, depth: float, height: float) -> None:
         super().__init__()
         self.width, self.depth, self.height = width, depth, height
@@ -73,19 +95,11 @@ class Room(Piece):
             for side, corner in enumerate(corners)
         ]
         self.ceiling = Face(shift(0, depth, height) @ turn("x", 180), width, depth)
-        self.spots = [Spot("ceiling", self.ceiling, Rectangle((0.3, width - 0.3), (0.3, depth - 0.3)))]
+        self.offer_ceiling(self.ceiling)
         self.task_lights: list[Floats] = []
         self._footprints: list[Rectangle] = []
         for wall in self.walls:
-            self.offer(wall, "floor", (0.0, 0.0))
-            self.offer(wall, "skirting", (0.12, 0.25))
-            self.offer(wall, "low", (0.24, 0.5))
-            self.offer(wall, "reach", (0.95, 1.4))
-            self.offer(wall, "eye", (1.4, 1.85))
-            self.offer(wall, "high", (2.1, height - 0.1))
-
-    def offer(self, face: Face, zone: Zone, y: Span, x: Span | None = None) -> None:
-        self.spots.append(Spot(zone, face, Rectangle(x or (0, face.width), y)))
+            self.offer_wall(wall)
 
     def put(self, piece: Piece, wall: Face, x: float) -> bool:
         """Put a piece with its back to a wall and its origin at x, unless something is in the way."""

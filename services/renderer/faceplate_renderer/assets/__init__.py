@@ -1,0 +1,1 @@
+"""Vendors' objects, made ready to mount."""

@@ -1,0 +1,27 @@
+"""The BimService."""
+
+from collections.abc import Iterator
+
+from grpc import ServicerContext
+
+from faceplate.serving.host import Host
+from faceplate.store.uploads import Uploads
+from faceplate.v1 import bim_pb2 as pb
+from faceplate.v1 import bim_pb2_grpc
+from faceplate_renderer.assets.shelf import Assets
+
+
+def mount_bim(host: Host, uploads: Uploads) -> None:
+    host.expose(bim_pb2_grpc.add_BimServiceServicer_to_server, _Servicer(host, uploads))  # type: ignore[abstract]
+
+
+class _Servicer(bim_pb2_grpc.BimServiceServicer):
+    def __init__(self, host: Host, uploads: Uploads) -> None:
+        self._store, self._jobs = host.store, host.jobs
+        self._assets = Assets(host.store, uploads, host.settings)
+
+    def AddAsset(self, request: pb.AddAssetRequest, context: ServicerContext) -> Iterator[pb.AddAssetResponse]:
+        job = self._jobs.attend(lambda job: self._assets.add(request.order, job), context)
+        for progress in job.follow():
+            yield pb.AddAssetResponse(progress=progress)
+        yield pb.AddAssetResponse(asset=job.result, preview=self._store.load(job.result.preview))

@@ -1,0 +1,80 @@
+"""What is known of a class before any file is read: the words for it, its size and its shape."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from faceplate_renderer.shapes import Span
+
+
+@dataclass(frozen=True)
+class Kind:
+    words: str = ""
+    """A pattern for its names, in lower case and with spaces between the words."""
+    longest_m: Span = (0.03, 2.5)
+    middle_m: Span = (0, 2.5)
+    thickest_m: float = 2.5
+    usual_m: tuple[float, float, float] | None = None
+    """Width, height and depth."""
+    shape: Literal["plate", "panel", "bottle", "any"] = "any"
+    """A plate may have a back box in the wall, a panel is flat and stands off it, and a bottle is tall."""
+    mount: str = ""
+
+
+_PLATE = ((0.05, 0.45), (0.045, 0.16), 0.12, (0.07, 0.115, 0.008), "plate", "wall")
+KINDS = {
+    "thermostat": Kind(
+        r"thermosta|termosta|(raum)?temperatur ?regler|room temperature",
+        *((0.06, 0.22), (0.05, 0.16), 0.1, (0.1, 0.09, 0.022), "plate", "wall"),
+    ),
+    "smoke_detector": Kind(
+        r"smoke (detect|alarm|sensor)|detector smoke|rauch(warn)?melder|d[ée]tecteur de fum"
+        r"|rookmelder|detector de humo",
+        *((0.06, 0.22), (0.06, 0.22), 0.13, (0.12, 0.12, 0.05), "panel", "ceiling"),
+    ),
+    "extinguisher": Kind(
+        r"extinguisher|feuerl(ö|oe?)scher|extincteur|extintor|estintore|blusser",
+        *((0.24, 0.95), (0.06, 0.6), 0.35, (0.2, 0.55, 0.17), "bottle", "wall"),
+    ),
+    "exit_sign": Kind(
+        r"exit (sign|light|lum)|(emergency|escape) sign|rettungszeichen|fluchtwegs?(schild|leuchte)|\bbaes\b",
+        *((0.15, 0.65), (0.06, 0.45), 0.2, (0.33, 0.17, 0.045), "panel", "wall"),
+    ),
+    "radiator": Kind(
+        r"radiat(o|eu)r|radiador|heizk(ö|oe?)rper|towel (rail|warmer)",
+        *((0.4, 3.1), (0.18, 1.3), 0.45, (1.0, 0.6, 0.1), "panel", "wall"),
+    ),
+    "socket": Kind(
+        r"socket|receptacle|outlet|\bplug\b|\bgpo\b|steckdose|schuko|\bprises?\b|enchufe|contactdoos|stopcontact",
+        *_PLATE,
+    ),
+    "switch": Kind(r"switch|dimmer|schalter|taster\b|interrupt(eu|o)r|schakelaar", *_PLATE),
+}
+"""Where a name fits several, the first counts: a switched socket is a socket."""
+UNKNOWN = Kind()
+DEVICE = Kind(
+    r"alarm|detector|sensor|melder|keypad|call point|intercom|sprinkler|button|reader|\bbell\b|\bjack\b",
+    *((0.035, 0.34), (0.03, 0.34), 0.2, (0.12, 0.12, 0.04)),
+)
+"""Small things of no built-in class."""
+
+_NAMESAKES = re.compile(
+    r"phone|telefon|\b(data|daten|tv|rj ?\d\d|lan|network|ethernet|antenna|comms?|communications?|audio|hdmi"
+    r"|air|water|gas|rain\w*|drain|floor|roof|waste|flow|pressure|transfer|disconnect\w*|safety|valve|pipe|cabinet"
+    r"|board|panel ?board|switch ?(board|gear))\b|ventil|thermostatic"
+)
+
+
+def words_of(name: str) -> str:
+    """Make "M_DuplexReceptacle" into "m duplex receptacle"."""
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).casefold().strip()
+
+
+def class_named(name: str) -> str:
+    """Return the built-in class that a name speaks of, or nothing."""
+    return next((label for label, kind in KINDS.items() if re.search(kind.words, words_of(name))), "")
+
+
+def is_namesake(name: str) -> bool:
+    """Say whether a name is that of a telephone outlet, a switchboard or the like."""
+    return bool(_NAMESAKES.search(words_of(name)))

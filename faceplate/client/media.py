@@ -41,10 +41,11 @@ def detect_files(paths: list[Path], options: pb.DetectOptions, connect: Connect,
 def _media_under(folder: Path) -> list[Path]:
     """A folder that cannot be listed stands for itself, and so is reported."""
     found: list[Path] = []
-    for parent, folders, names in os.walk(folder, onerror=lambda error: found.append(Path(error.filename))):
+    failures: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=failures.append):
         folders[:] = [name for name in folders if not is_junk(name)]
         found += [Path(parent, name) for name in names if suffix_of(name) in _SUFFIXES and not is_junk(name)]
-    return sorted(found)
+    return sorted(found + [Path(failure.filename) for failure in failures])
 
 
 def _detect_photo(path: Path, options: pb.DetectOptions, connect: Connect, limits: Settings) -> Result:

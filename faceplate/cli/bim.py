@@ -1,14 +1,19 @@
 """Commands for vendors' objects and buildings."""
 
+from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faceplate.cli.console import Json, connect, progress_bar, show
+from faceplate.cli.console import Json, connect, progress_bar, show, table
+
+if TYPE_CHECKING:
+    from faceplate.v1.bim_pb2 import Building
 
 app = typer.Typer()
 app.add_typer(asset := typer.Typer(no_args_is_help=True), name="asset", help="Bring in a vendor's 3D model.")
+app.add_typer(building := typer.Typer(no_args_is_help=True), name="building", help="Work with IFC buildings.")
 
 
 @asset.command("add")
@@ -44,3 +49,47 @@ def add_asset(
     result = {"name": made.name, "class": made.label, "size": [*made.size], "mount": made.mount}
     lines = [f"{made.name}: {made.label}, {size} mm, on the {made.mount}", *made.notes, f"Check it in {preview}."]
     show(result | {"notes": [*made.notes], "preview": str(preview)}, "\n".join(lines), as_json)
+
+
+@building.command("add")
+def add_building(
+    name: str,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="The IFC model of each discipline.")],
+    corrections: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="TEXT=CLASS", help="Products named so are of that class. TEXT= means none."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Merge IFC models into a building, and find its rooms and fixtures."""
+    with connect() as client, progress_bar() as on_progress:
+        made = client.add_building(name, *files, corrections=corrections or (), on_progress=on_progress)
+    _show_building(made, [], as_json)
+
+
+@building.command("show")
+def show_building(name: str, as_json: Json = False) -> None:
+    """List a building's rooms, and which of its products count as fixtures."""
+    with connect() as client:
+        found = client.building(name)
+    contents: dict[str, Counter[str]] = {room.name: Counter() for room in found.rooms}
+    for fixture in found.fixtures:
+        contents.get(fixture.room, Counter())[fixture.label] += 1
+    rows = [(room.name, room.storey, _counted(contents[room.name])) for room in found.rooms]
+    _show_building(found, [table(("ROOM", "STOREY", "FIXTURES"), *rows)], as_json)
+
+
+def _show_building(found: "Building", tables: list[str], as_json: bool) -> None:
+    counts = Counter(fixture.label for fixture in found.fixtures)
+    rows = [(each.count, each.name[:60], each.ifc_class, each.label or "-", each.reason) for each in found.products]
+    if rows:
+        advice = "To correct this, add the building again with --map 'TEXT=CLASS', or --map 'TEXT=' for no fixture."
+        tables = [*tables, table(("COUNT", "PRODUCT", "IFC CLASS", "CLASS", "WHY"), *rows), advice]
+    summary = f"{found.name}: {len(found.rooms)} rooms; {_counted(counts) or 'no fixtures'}"
+    result = {"name": found.name, "spaces": len(found.rooms), "fixtures": counts, "notes": [*found.notes]}
+    details = {"products": [*found.products], "rooms": [*found.rooms], "placements": [*found.fixtures]}
+    show(result | details, "\n\n".join(["\n".join([summary, *found.notes]), *tables]), as_json)
+
+
+def _counted(counts: Counter[str]) -> str:
+    return ", ".join(f"{count} {label}" for label, count in counts.most_common())

@@ -19,11 +19,15 @@ Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="S", help="Anot
 @app.command()
 def render(
     name: str,
-    count: Annotated[int, typer.Option(metavar="N", help="How many images.")],
+    count: Annotated[int, typer.Option(metavar="N", help="How many images. A walk needs no count.")] = 0,
     seed: Seed = 0,
     recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file that says what to render.")] = None,
     classes: Annotated[list[str] | None, typer.Option("--class", metavar="CLASS", help="Only these classes.")] = None,
     assets: Annotated[list[str] | None, typer.Option("--asset", metavar="NAME", help="Only these assets.")] = None,
+    building: Annotated[str, typer.Option(metavar="NAME", help="Its rooms, in place of built-in ones.")] = "",
+    rooms: Annotated[list[str] | None, typer.Option("--room", metavar="ROOM", help="Only these, in order.")] = None,
+    walk: Annotated[bool, typer.Option("--walk", help="Film a walk: a video, poses and the true fixtures.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="For a walk's files. By default NAME.")] = None,
     shard: Annotated[str | None, typer.Option(metavar="I/N", help="Only part I of N, counting from 0.")] = None,
     as_json: Json = False,
 ) -> None:
@@ -31,9 +35,18 @@ def render(
     part = re.fullmatch(r"(\d+)/(\d+)", shard or "")
     if shard and not part:
         raise InvalidInput(f"--shard {shard} is not I/N, such as 0/4.")
+    if (shard and walk) or (out and not walk):
+        raise InvalidInput("--out goes with --walk, and --shard does not.")
+    if not count and not walk:
+        raise InvalidInput("The count of images must be at least 1. Give --count.")
     with connect() as client, progress_bar() as on_progress:
         order = seed, recipe, classes or (), on_progress
-        choices: dict[str, Any] = {"assets": assets or ()}
+        choices: dict[str, Any] = {"assets": assets or (), "building": building, "rooms": rooms or ()}
+        if walk:
+            made = client.walk(name, out or name, count, *order, **choices)
+            result = {key: value if key == "frames" else str(value) for key, value in made._asdict().items()}
+            show(result, table(*result.items()), as_json)
+            return
         if part:
             image_set = client.render_shard(name, count, (int(part[1]), int(part[2])), *order, **choices)
         else:

@@ -1,7 +1,7 @@
 """Verbs that bring in vendors' objects and buildings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
@@ -10,7 +10,7 @@ from faceplate.client.connection import Connection, OnProgress, follow
 from faceplate.client.files import LocalFile, tree_at
 from faceplate.client.uploads import upload
 from faceplate.errors import InvalidInput, blamed
-from faceplate.media.models import EXPORTS, MODEL_SUFFIXES, check_model, suffix_of
+from faceplate.media.models import EXPORTS, IFC_SUFFIXES, MODEL_SUFFIXES, check_model, suffix_of
 from faceplate.settings import Settings
 from faceplate.v1 import bim_pb2 as pb
 from faceplate.v1.bim_pb2_grpc import BimServiceStub
@@ -48,6 +48,24 @@ class BimVerbs(Connection):
             Path(out).mkdir(parents=True, exist_ok=True)
             Path(out, f"{name}.preview.jpg").write_bytes(last.preview)
         return last.asset
+
+    def add_building(
+        self, name: str, *files: str | Path, corrections: Iterable[str] = (), on_progress: OnProgress = None
+    ) -> pb.Building:
+        """Merge the IFC files of a site. Its `products` say which are fixtures, and why.
+
+        In `corrections`, "TEXT=CLASS" gives a class to the products whose name holds the text, and "TEXT=" takes it away.
+        """
+        paths = sorted({Path(file).resolve() for file in files}, key=lambda path: path.name)
+        for path in paths:
+            with blamed(path.name):
+                check_model(path.name, path.stat().st_size, self.settings, IFC_SUFFIXES)
+        sent = upload(self, "renderer", name, [LocalFile.on_disk(path.name, path) for path in paths], on_progress)
+        order = pb.BuildingOrder(name=name, upload=sent, corrections=corrections)
+        return follow(self._bim().AddBuilding(pb.AddBuildingRequest(order=order)), on_progress).building
+
+    def building(self, name: str) -> pb.Building:
+        return self._bim().GetBuilding(pb.GetBuildingRequest(name=name)).building
 
     def _bim(self) -> BimServiceStub:
         return BimServiceStub(self.channel("renderer"))

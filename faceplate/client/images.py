@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from faceplate.client.connection import OnProgress, follow
 from faceplate.client.detecting import DetectingVerbs
@@ -12,8 +12,11 @@ from faceplate.client.uploads import upload
 from faceplate.errors import InvalidInput
 from faceplate.v1 import labeler_pb2 as pb
 from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
-from faceplate.v1.renderer_pb2 import PlanRunRequest, RenderOrder, RenderShardRequest, Shard
+from faceplate.v1.renderer_pb2 import ListFramesRequest, PlanRunRequest, RenderOrder, RenderShardRequest, Shard
 from faceplate.v1.renderer_pb2_grpc import RendererServiceStub
+
+if TYPE_CHECKING:
+    from faceplate.surveys.walks import Walk
 
 PathLike = str | os.PathLike[str]
 
@@ -35,6 +38,32 @@ class ImageVerbs(DetectingVerbs):
         """Render and label an image set on every renderer. `recipe` is a TOML file. Repeating the call resumes."""
         order = self._order(name, count, seed, recipe, classes=classes, assets=assets, building=building, rooms=rooms)
         return self._generate(order, on_progress)
+
+    def walk(
+        self,
+        name: str,
+        out: PathLike,
+        count: int = 0,
+        seed: int = 0,
+        recipe: PathLike | None = None,
+        classes: Iterable[str] = (),
+        on_progress: OnProgress = None,
+        *,
+        assets: Iterable[str] = (),
+        building: str = "",
+        rooms: Iterable[str] = (),
+    ) -> "Walk":
+        """Render a walk as an image set, and write its video, poses and true fixtures into the folder `out`.
+
+        It goes through a building's `rooms`, or else a built-in room. With no `count`, it lasts as long as it needs.
+        """
+        from faceplate.surveys.walks import write_walk
+
+        order = self._order(name, count, seed, recipe, classes=classes, assets=assets, building=building, rooms=rooms)
+        order.walk = True
+        self._generate(order, on_progress)
+        frames = RendererServiceStub(self.channel("renderer")).ListFrames(ListFramesRequest(name=name))
+        return write_walk(Path(out), name, frames, seed)
 
     def render_shard(
         self,

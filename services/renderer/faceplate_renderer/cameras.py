@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -17,11 +17,24 @@ _ATTEMPTS = 400
 _ATTEMPTS_PER_CLASS = 25
 
 
+def held(position: Floats, yaw: float, pitch: float, roll: float) -> Floats:
+    """Return the pose of a camera that looks along y until it is turned. Angles are in degrees."""
+    return np.asarray(shift(*position) @ turn("z", yaw) @ turn("x", pitch - 90) @ turn("z", roll))
+
+
 class Photographer:
     """Walks round one room, and favours the fixtures that it has not yet photographed."""
 
-    def __init__(self, caster: Caster, fixtures: Sequence[Fixture], others: Sequence[Fixture], recipe: Recipe) -> None:
+    def __init__(
+        self,
+        caster: Caster,
+        fixtures: Sequence[Fixture],
+        others: Sequence[Fixture],
+        recipe: Recipe,
+        is_indoors: Callable[[Floats], bool],
+    ) -> None:
         """Mesh i + 1 of the caster is fixture i."""
+        self._is_indoors = is_indoors
         self._caster, self._fixtures, self._others, self._recipe = caster, fixtures, others, recipe
         self._times_seen: Counter[int] = Counter()
 
@@ -73,7 +86,7 @@ class Photographer:
         position, clear = target + outward * distance, min(subject.length_m * 0.6, 0.2)
         if not 0.2 < position[2] < 2.3 or self._caster.cast(target + outward * clear, [outward])[1][0] < distance:
             return None
-        if self._caster.cast(position, _AXES)[1].min() < 0.12:
+        if self._caster.cast(position, _AXES)[1].min() < 0.12 or not self._is_indoors(position):
             return None
         recipe = self._recipe
         field = math.radians(dice.triangular(24, 76, 44) if distance < 0.6 else dice.triangular(45, 100, 62))
@@ -86,8 +99,7 @@ class Photographer:
         # People hold a camera as level as the subject allows.
         pitch = float(np.clip(dice.gauss(-6, 9), pitch - leeway, pitch + leeway))
         roll = dice.gauss(0, 16 if dice.chance(0.25 if distance < 1.5 else 0.04) else 1.5)
-        pose: Floats = shift(*position) @ turn("z", yaw) @ turn("x", pitch - 90) @ turn("z", roll)
-        return Camera(recipe.width, recipe.height, focal, pose)
+        return Camera(recipe.width, recipe.height, focal, held(position, yaw, pitch, roll))
 
     def _in_view(self, camera: Camera) -> list[int] | None:
         """Return the fixtures that a coarse look finds, or None if something close blocks much of the view."""

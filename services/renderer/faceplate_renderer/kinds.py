@@ -58,10 +58,11 @@ DEVICE = Kind(
 )
 """Small things of no built-in class."""
 
-_NAMESAKES = re.compile(
-    r"phone|telefon|\b(data|daten|tv|rj ?\d\d|lan|network|ethernet|antenna|comms?|communications?|audio|hdmi"
-    r"|air|water|gas|rain\w*|drain|floor|roof|waste|flow|pressure|transfer|disconnect\w*|safety|valve|pipe|cabinet"
-    r"|board|panel ?board|switch ?(board|gear))\b|ventil|thermostatic"
+_ACCESSORIES = r"\b(valve|cabinet|niche|thermostatic)\b|ventil\b"
+_OTHER_PLATES = (
+    r"phone|telefon|\b(data|daten\w*|tv|rj ?\d\d|lan|network|ethernet|antenna|comms?|communications?|audio|hdmi"
+    r"|air|water|gas|rain\w*|drain|roof|waste|flow|pressure|transfer|disconnect\w*|pipe"
+    r"|(panel|switch)?board|switch ?gear)\b"
 )
 
 
@@ -75,6 +76,7 @@ def class_named(name: str) -> str:
     return next((label for label, kind in KINDS.items() if re.search(kind.words, words_of(name))), "")
 
 
-def is_namesake(name: str) -> bool:
-    """Say whether a name is that of a telephone outlet, a switchboard or the like."""
-    return bool(_NAMESAKES.search(words_of(name)))
+def is_namesake(name: str, label: str) -> bool:
+    """Say whether a name is that of a telephone outlet, a switchboard, a radiator's valve or the like."""
+    pattern = f"{_ACCESSORIES}|{_OTHER_PLATES}" if label in ("socket", "switch") else _ACCESSORIES
+    return bool(re.search(pattern, words_of(name)))

@@ -56,6 +56,8 @@ class Library:
     assets: tuple[tuple[Asset, Path], ...] = ()
     only_assets: bool = False
     building: Path | None = None
+    """A folder that `Site.load` reads."""
+    rooms: tuple[str, ...] = ()
 
     @classmethod
     def at(cls, root: Path, limits: Settings) -> "Library":

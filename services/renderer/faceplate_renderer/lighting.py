@@ -1,10 +1,12 @@
 """Lights a room for one view."""
 
 import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.rooms.room import Room
-from faceplate_renderer.scene import Camera, Colour, Light, View, shift, turn
+from faceplate_renderer.scene import Camera, Colour, Floats, Light, View, shift, turn
 
 # Linear RGB, as a camera's white balance leaves them.
 _WARM: Colour = (1.0, 0.72, 0.45)
@@ -12,9 +14,32 @@ _COLD: Colour = (0.8, 0.92, 1.0)
 _NEUTRAL: Colour = (1.0, 0.98, 0.95)
 
 
-def light_view(room: Room, camera: Camera, lighting: str, dice: Dice) -> View:
+class Interior(NamedTuple):
+    """Where a room's light can come from."""
+
+    area_m2: float
+    ceiling_spot: Callable[[Dice], tuple[float, float, float]]
+    windows: Sequence[tuple[Floats, float]]
+    """The pose of a panel of daylight just inside each, and its size."""
+    task_lights: Sequence[Floats] = ()
+
+    @classmethod
+    def of(cls, room: Room) -> "Interior":
+        return cls(
+            room.width * room.depth,
+            lambda dice: (room.width * dice.uniform(0.25, 0.75), room.depth * dice.uniform(0.25, 0.75), room.height),
+            [
+                (wall.pose @ shift(sum(x) / 2, sum(y) / 2, 0.12), min(x[1] - x[0], y[1] - y[0]))
+                for wall in room.walls
+                for x, y in wall.openings
+            ],
+            room.task_lights,
+        )
+
+
+def light_view(room: Interior, camera: Camera, lighting: str, dice: Dice) -> View:
     tint = _tint(dice, {"warm": _WARM, "dim": _WARM, "cold": _COLD}.get(lighting, _NEUTRAL))
-    watts = room.width * room.depth * dice.log_uniform(1, 5)
+    watts = room.area_m2 * dice.log_uniform(1, 5)
     lights = _daylight(room, dice, watts) if lighting == "daylight" else []
     if lighting == "flash":
         flash = camera.to_world @ shift(dice.spread(0.03), -dice.uniform(0.02, 0.08))
@@ -34,22 +59,18 @@ def _tint(dice: Dice, colour: Colour) -> Colour:
     return (colour[0] ** power, colour[1] ** power, colour[2] ** power)
 
 
-def _ceiling_light(room: Room, dice: Dice, tint: Colour, watts: float) -> Light:
-    x, y = room.width * dice.uniform(0.25, 0.75), room.depth * dice.uniform(0.25, 0.75)
+def _ceiling_light(room: Interior, dice: Dice, tint: Colour, watts: float) -> Light:
+    x, y, height = room.ceiling_spot(dice)
     if dice.chance(0.55):
-        return Light(
-            "bulb", shift(x, y, room.height - dice.uniform(0.35, 0.8)), tint, watts * 2, dice.uniform(0.03, 0.2)
-        )
-    return Light("panel", shift(x, y, room.height - 0.12) @ turn("x", 180), tint, watts * 0.7, dice.uniform(0.15, 0.9))
+        return Light("bulb", shift(x, y, height - dice.uniform(0.35, 0.8)), tint, watts * 2, dice.uniform(0.03, 0.2))
+    return Light("panel", shift(x, y, height - 0.12) @ turn("x", 180), tint, watts * 0.7, dice.uniform(0.15, 0.9))
 
 
-def _daylight(room: Room, dice: Dice, watts: float) -> list[Light]:
-    windows = [(wall, opening) for wall in room.walls for opening in wall.openings]
-    if not windows:
+def _daylight(room: Interior, dice: Dice, watts: float) -> list[Light]:
+    if not room.windows:
         return []
-    wall, (x, y) = dice.choice(windows)
-    pose = wall.pose @ shift(sum(x) / 2, sum(y) / 2, 0.12)
-    lights = [Light("panel", pose, _tint(dice, _COLD), watts, min(x[1] - x[0], y[1] - y[0]))]
+    pose, size = dice.choice(room.windows)
+    lights = [Light("panel", pose, _tint(dice, _COLD), watts, size)]
     if dice.chance(0.25):
         slant = pose @ turn("y", dice.spread(55)) @ turn("x", dice.uniform(10, 45))
         lights.append(Light("sun", slant, _tint(dice, (1, 0.9, 0.75)), dice.uniform(3, 8), 0.01))

@@ -26,13 +26,13 @@ class Specimen(NamedTuple):
     colour: str
     orientation: str
 
-    def fit(self, room: Piece, place: Floats, **identity: str) -> None:
+    def fit(self, piece: Piece, place: Floats, **identity: str) -> None:
         pose = place @ self.spin
         parts = moved(self.model.parts, pose)
-        room.things.append(
+        piece.things.append(
             Fixture(self.style.label, self.style.name, parts, pose, self.colour, self.orientation, **identity)
         )
-        room.add(*moved(self.model.extras, pose))
+        piece.add(*moved(self.model.extras, pose))
 
 
 def build_specimen(style: Style, recipe: Recipe, design: Dice) -> Specimen:

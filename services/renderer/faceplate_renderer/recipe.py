@@ -15,6 +15,7 @@ from faceplate_renderer.rooms.settings import SETTINGS
 
 DISTANCES = {"close": 19.0, "near": 37, "mid": 33, "far": 11}
 LIGHTS = {"daylight": 34.0, "warm": 27, "cold": 21, "dim": 8, "flash": 10}
+MAX_WALK_FRAMES = 300
 OTHERS = "others"
 """In a table of weights, the key that stands for every name not listed."""
 

@@ -4,7 +4,7 @@ import itertools
 import math
 import tempfile
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -18,13 +18,16 @@ from faceplate.store.base import Store
 from faceplate.store.items import Items, check_name, find_request
 from faceplate.store.records import encode_records, find_record
 from faceplate.store.uploads import Uploads
+from faceplate.v1.bim_pb2 import Asset, Building
 from faceplate.v1.labeler_pb2 import ImageSet
 from faceplate.v1.renderer_pb2 import RenderedFrame, RenderOrder, RenderRun, Shard
 from faceplate_renderer.assets.shelf import Assets
+from faceplate_renderer.buildings.rooms import Rooms
+from faceplate_renderer.buildings.shelf import Buildings
 from faceplate_renderer.frames import Frame, Task
 from faceplate_renderer.library import Library
 from faceplate_renderer.machine import check_engine
-from faceplate_renderer.recipe import Recipe, parse_recipe
+from faceplate_renderer.recipe import MAX_WALK_FRAMES, Recipe, parse_recipe
 from faceplate_renderer.workers import Workers
 
 RENDERER_VERSION = 4
@@ -35,27 +38,31 @@ class Runs:
     def __init__(self, store: Store, uploads: Uploads, workers: Workers, settings: Settings) -> None:
         self._store, self._uploads, self._workers, self._settings = store, uploads, workers, settings
         self._assets = Assets(store, uploads, settings)
+        self._buildings = Buildings(store, uploads, settings)
 
     def plan(self, order: RenderOrder) -> RenderRun:
         check_name(order.name)
         try:
             run = self._resolve(order)
-            Items(self._store, "image set", ImageSet).claim(run.name, run, [asset.name for asset in run.assets])
+            sources = filter(None, [run.building, *(asset.name for asset in run.assets)])
+            Items(self._store, "image set", ImageSet).claim(run.name, run, sources)
         except FaceplateError:
             self._uploads.discard_unclaimed(order.name)
             raise
         return run
 
     def _resolve(self, order: RenderOrder) -> RenderRun:
-        if not order.count:
+        if not order.count and not order.walk:
             raise InvalidInput("The count of images must be at least 1.")
         if order.count > MAX_FRAMES:
             raise OverLimit(f"A render is limited to {MAX_FRAMES:,} images. Make several, each with its own seed.")
+        if order.walk and order.count > MAX_WALK_FRAMES:
+            raise OverLimit(f"A walk is limited to {MAX_WALK_FRAMES} frames. Make several, through other rooms.")
+        if order.rooms and not order.building:
+            raise InvalidInput("--room names a room of a building. Give --building too.")
         assets = self._assets.named(order.assets)
-        labels = [asset.label for asset in assets]
-        recipe = parse_recipe(order.recipe, {"classes": labels, "styles": [class_key(asset.name) for asset in assets]})
-        if order.classes or order.assets:
-            recipe = recipe.only([*order.classes, *(labels if order.assets else ())], labels)
+        building = self._buildings.get(order.building) if order.building else Building()
+        recipe = _recipe_for(order, assets, building)
         earlier = find_request(self._store, order.name, RenderRun)
         if recipe.engine == "auto":
             # A run keeps its engine, though another may be faster where it is resumed.
@@ -73,10 +80,17 @@ class Runs:
             upload=order.upload,
             assets=[asset for asset in assets if asset.label in recipe.class_shares()],
             only_assets=bool(order.assets),
+            building=order.building,
+            rooms=dict.fromkeys(Rooms(building.rooms).get(name).name for name in order.rooms),
+            walk=order.walk,
         )
         if run != earlier or not run.upload:
             with self._library(run) as library:
                 library.check(recipe.file_keys(), self._settings)
+                if run.walk:
+                    from faceplate_renderer.planning import plan_walk
+
+                    run.count = run.frames_per_scene = len(plan_walk(recipe, run.seed, run.count, library).views)
         return run
 
     def render(self, name: str, shard: Shard, job: Job) -> None:
@@ -98,7 +112,8 @@ class Runs:
 
         with self._library(run) as library:
             cores = self._workers.count
-            tasks = [Task(recipe, run.seed, indices, library) for indices in share_out(missing, cores)]
+            walk_frames = run.count if run.walk else 0
+            tasks = [Task(recipe, run.seed, indices, library, walk_frames) for indices in share_out(missing, cores)]
             _in_parallel(lambda task: self._workers.render(task, keep, job.check), tasks, cores, job)
 
     def frames(self, name: str) -> Iterator[tuple[RenderedFrame, bytes]]:
@@ -120,7 +135,10 @@ class Runs:
             for asset in run.assets:
                 (folder / asset.name).write_bytes(self._store.load(asset.mesh))
             assets = tuple((asset, folder / asset.name) for asset in run.assets)
-            yield replace(library, assets=assets, only_assets=run.only_assets)
+            building = self._buildings.lay_out(run.building, folder / ".building") if run.building else None
+            yield replace(
+                library, assets=assets, only_assets=run.only_assets, building=building, rooms=tuple(run.rooms)
+            )
 
     def _store_frame(self, name: str, frame: Frame) -> None:
         record, folder = frame.record, f"renders/{name}/files"
@@ -128,6 +146,17 @@ class Runs:
         record.instance_ids = self._store.save(folder, ".png", frame.instance_ids_png)
         record.depth = self._store.save(folder, ".png", frame.depth_png)
         self._store.create(_frame_key(name, record.index), encode_records(record))
+
+
+def _recipe_for(order: RenderOrder, assets: Sequence[Asset], building: Building) -> Recipe:
+    labels = [asset.label for asset in assets]
+    own = [*labels, *(fixture.label for fixture in building.fixtures)]
+    recipe = parse_recipe(order.recipe, {"classes": own, "styles": [class_key(asset.name) for asset in assets]})
+    if order.walk:
+        recipe = recipe.defaulting(fixtures_per_room=12, lookalikes_per_room=7)
+    if order.classes or order.assets:
+        recipe = recipe.only([*order.classes, *(labels if order.assets else ())], own)
+    return recipe
 
 
 def shard_scenes(run: RenderRun, shard: Shard) -> list[range]:

@@ -5,7 +5,7 @@ A thing is modelled in its own frame, with x to the right, y up and z out of wha
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
@@ -97,6 +97,13 @@ def area_vectors(part: Part) -> Floats:
     return np.asarray(np.cross(second - first, third - first) / 2)
 
 
+def facing(front: Floats) -> Floats:
+    """Return the upright pose of a thing in the world that faces along a unit vector."""
+    above = np.array([0, 1.0, 0] if abs(front[2]) > 0.9 else [0, 0, 1.0])
+    up = above - front * (above @ front)
+    return standing(up / np.linalg.norm(up), front)
+
+
 def standing(up: Floats, front: Floats) -> Floats:
     """Return the pose whose y and z are these unit vectors."""
     pose = np.eye(4)
@@ -184,6 +191,9 @@ class Scene:
     views: Sequence[View]
     surroundings: NDArray[np.float32] | None = None
     """A panorama, with a mean of 1, that shapes and colours the ambient light."""
+    room: str = ""
+    origin: Floats = field(default_factory=lambda: np.zeros(3))
+    """Where the scene's origin is in its building, whose own coordinates may be too large for float32."""
 
     @property
     def unlabelled(self) -> list[Part]:

@@ -51,7 +51,7 @@ def _pick(names: Sequence[str], wanted: str, like: str) -> str:
         fitting = [name for name in names if words_of(name) == words_of(wanted)]
         fitting = fitting[:1] or [name for name in names if words_of(wanted) in words_of(name)]
     else:
-        fitting = [name for name in names if like and class_named(name) == like and not is_namesake(name)]
+        fitting = [name for name in names if like and class_named(name) == like and not is_namesake(name, like)]
         fitting = fitting or list(names)
     if len(fitting) == 1:
         return fitting[0]

@@ -8,7 +8,7 @@ from faceplate_renderer.blender.loading import load_blender
 from faceplate_renderer.children import run_child
 from faceplate_renderer.developing import detail_regions, develop
 from faceplate_renderer.frames import Task, encode_frame
-from faceplate_renderer.planning import plan_scene
+from faceplate_renderer.planning import plan_scene, plan_walk
 from faceplate_renderer.truth import Surveyor
 
 
@@ -20,11 +20,14 @@ def _serve(parent: Connection, gpu_backend: str) -> None:
     while True:
         task: Task = parent.recv()
         recipe = task.recipe
-        scene = plan_scene(recipe, task.seed, task.indices[0] // recipe.views_per_room, task.library)
+        if task.walk_frames:
+            scene = plan_walk(recipe, task.seed, task.walk_frames, task.library)
+        else:
+            scene = plan_scene(recipe, task.seed, task.indices[0] // recipe.views_per_room, task.library)
         surveyor = Surveyor(scene)
         studio.stage(scene, recipe.engine)
         for index in task.indices:
-            view = scene.views[index % recipe.views_per_room]
+            view = scene.views[index % len(scene.views)]
             truth = surveyor.survey(view.camera)
             regions = detail_regions(scene, view.camera, truth)
             radiance = studio.photograph(view, recipe.samples, regions, recipe.fixture_samples)

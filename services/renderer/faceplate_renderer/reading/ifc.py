@@ -67,6 +67,10 @@ class IfcModel:
         self.file = parse_ifc(path, limits)
         self.notes: list[str] = []
         self._keep_one_length_unit()
+        # Beside a project library, ifcopenshell's geometry ignores the project's unit.
+        for library in self.file.by_type("IfcProjectLibrary") if self.file.schema != "IFC2X3" else ():
+            if self.file.by_type("IfcProject"):
+                self.file.remove(library)
         self.unit_m: float = unit.calculate_unit_scale(self.file)
         self._settings = geom.settings()
         self._settings.set("no-normals", True)

@@ -1,0 +1,1 @@
+"""Buildings from IFC models: reading them, staging their rooms, and comparing surveys with them."""

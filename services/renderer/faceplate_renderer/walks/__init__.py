@@ -1,0 +1,1 @@
+"""Walks: the frames that a surveyor with a phone would film."""

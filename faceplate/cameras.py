@@ -45,6 +45,10 @@ class Camera:
     def scaled(self, factor: float) -> "Camera":
         return Camera(self.focal * factor, self.centre * factor, self.rotation, self.position)
 
+    def moved(self, matrix: Doubles) -> "Camera":
+        """Return this camera in other coordinates, given the four rows of four that lead to them."""
+        return Camera(self.focal, self.centre, matrix[:3, :3] @ self.rotation, (matrix @ [*self.position, 1])[:3])
+
     def turned(self, quarters_clockwise: int, width: float, height: float) -> "Camera":
         """Return the camera of this one's picture after it is turned, given the size that it then has."""
         if not quarters_clockwise:

@@ -17,7 +17,7 @@ def demo(
     minutes: Annotated[float, typer.Option(help="How long to train.")] = 1,
     as_json: Json = False,
 ) -> None:
-    """Render, label, train and detect, in about five minutes. Your store is not touched."""
+    """Render, label, train and survey, in about five minutes. Your store is not touched."""
     from faceplate.demo import run_demo
 
     with progress_bar() as on_progress:

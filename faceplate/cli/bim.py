@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from faceplate.cli.console import Json, connect, progress_bar, show, table
+from faceplate.errors import InvalidInput
 
 if TYPE_CHECKING:
     from faceplate.v1.bim_pb2 import Building
@@ -77,6 +78,52 @@ def show_building(name: str, as_json: Json = False) -> None:
         contents.get(fixture.room, Counter())[fixture.label] += 1
     rows = [(room.name, room.storey, _counted(contents[room.name])) for room in found.rooms]
     _show_building(found, [table(("ROOM", "STOREY", "FIXTURES"), *rows)], as_json)
+
+
+@building.command("match")
+def match_survey(
+    name: str,
+    survey: Annotated[Path, typer.Argument(metavar="DIR", help="What `faceplate survey` wrote.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the register with the model's rooms, and its page.")],
+    anchors: Annotated[
+        list[str] | None,
+        typer.Option("--anchor", metavar="ROW=FIXTURE", help="Such as 4=M12. Three bring the poses into the model."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Compare a finished survey with a building's model."""
+    pairs = [[side.strip() for side in anchor.split("=")] for anchor in anchors or ()]
+    if any(len(pair) != 2 for pair in pairs):
+        raise InvalidInput("Each --anchor is a row's id and a fixture's, such as 4=M12.")
+    with connect() as client:
+        comparison = client.match(name, survey, out, dict(pairs))
+    lists = {
+        "found": {row.id: fixture.id for row, fixture in comparison.found},
+        "not_in_model": [row.id for row in comparison.not_in_model],
+        "not_found": [fixture.id for fixture in comparison.not_found],
+    }
+    summary = ", ".join(f"{len(ids)} {key.replace('_', ' ')}" for key, ids in lists.items())
+    summary = summary if comparison.is_aligned else "Only counts are compared, since no poses fit the building"
+    page = (out / "index.html").resolve().as_uri()
+    show({"aligned": comparison.is_aligned, **lists}, f"{summary}. Open {page}", as_json)
+
+
+@building.command("update")
+def update_building(
+    name: str,
+    register: Annotated[Path, typer.Argument(help="A checked register.csv. Rows with text under review stay out.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The new IFC file.")],
+    file: Annotated[str, typer.Option(metavar="NAME", help="Which to copy. By default the one with the rooms.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Write a copy of a building's IFC model, with a register's new fixtures in it."""
+    with connect() as client, progress_bar(log_lines=False) as on_progress:
+        update = client.update_building(name, register, out, file, on_progress)
+    reasons: dict[str, list[str]] = {}
+    for row in sorted(update.left_out, key=lambda row: (len(row), row)):
+        reasons.setdefault(update.left_out[row], []).append(row)
+    lines = [f"Left out, {reason}: {', '.join(rows)}" for reason, rows in reasons.items()]
+    show(update, "\n".join([f"Wrote {out}: {update.file} and {len(update.added)} new fixtures.", *lines]), as_json)
 
 
 def _show_building(found: "Building", tables: list[str], as_json: bool) -> None:

@@ -21,6 +21,7 @@ def survey(
     ] = None,
     poses: Annotated[list[Path] | None, typer.Option(metavar="FILE", help="Camera poses, for each video.")] = None,
     pose_convention: Annotated[str, typer.Option(metavar="opencv|arkit|arcore")] = "opencv",
+    building: Annotated[str, typer.Option(metavar="NAME", help="Compare with its model.")] = "",
     as_json: Json = False,
 ) -> None:
     """Make a register of the fixtures in survey videos, a row for each."""
@@ -32,6 +33,7 @@ def survey(
             spaces=spaces or (),
             poses=poses or (),
             pose_convention=pose_convention,
+            building=building,
             on_progress=on_progress,
         )
     counts = {row.space: Counter(other.label for other in rows if other.space == row.space) for row in rows}

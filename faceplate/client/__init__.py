@@ -1,6 +1,5 @@
 """The Python client."""
 
-from faceplate.client.bim import BimVerbs
 from faceplate.client.datasets import DatasetVerbs
 from faceplate.client.images import ImageVerbs
 from faceplate.client.items import ItemVerbs
@@ -9,5 +8,5 @@ from faceplate.client.surveying import SurveyingVerbs
 from faceplate.client.training import TrainingVerbs
 
 
-class Client(ImageVerbs, OutputVerbs, DatasetVerbs, TrainingVerbs, SurveyingVerbs, BimVerbs, ItemVerbs):
+class Client(ImageVerbs, OutputVerbs, DatasetVerbs, SurveyingVerbs, TrainingVerbs, ItemVerbs):
     """The command line's verbs. Services that have no address are started when needed, and end with it."""

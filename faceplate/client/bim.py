@@ -9,7 +9,7 @@ from faceplate.client.companions import with_companions
 from faceplate.client.connection import Connection, OnProgress, follow
 from faceplate.client.files import LocalFile, tree_at
 from faceplate.client.uploads import upload
-from faceplate.errors import InvalidInput, blamed
+from faceplate.errors import InvalidInput, Refused, blamed
 from faceplate.media.models import EXPORTS, IFC_SUFFIXES, MODEL_SUFFIXES, check_model, suffix_of
 from faceplate.settings import Settings
 from faceplate.v1 import bim_pb2 as pb
@@ -54,7 +54,7 @@ class BimVerbs(Connection):
     ) -> pb.Building:
         """Merge the IFC files of a site. Its `products` say which are fixtures, and why.
 
-        In `corrections`, "TEXT=CLASS" gives a class to the products whose name holds the text, and "TEXT=" takes it away.
+        In `corrections`, "TEXT=CLASS" classes the products whose name holds the text, and "TEXT=" leaves them out.
         """
         paths = sorted({Path(file).resolve() for file in files}, key=lambda path: path.name)
         for path in paths:
@@ -66,6 +66,30 @@ class BimVerbs(Connection):
 
     def building(self, name: str) -> pb.Building:
         return self._bim().GetBuilding(pb.GetBuildingRequest(name=name)).building
+
+    def update_building(
+        self, name: str, register: str | Path, out: str | Path, file: str = "", on_progress: OnProgress = None
+    ) -> pb.ModelUpdate:
+        """Write a copy of a building's IFC file to `out`, with the new fixtures of a checked `register.csv`."""
+        from faceplate.surveys.rows import read_register
+
+        target, rows = Path(out), read_register(Path(register))
+        if target.exists():
+            raise Refused(f"{target} exists, and is never replaced. Give another name for the copy.")
+        if suffix_of(target.name) != ".ifc":
+            raise InvalidInput(f"The copy is an IFC file, so {target} must end in .ifc.")
+        findings = [row.as_finding() for row in rows if not row.review]
+        pieces = []
+        for reply in self._bim().UpdateModel(pb.UpdateModelRequest(building=name, findings=findings, file=file)):
+            pieces.append(reply.data)
+            if on_progress and reply.progress.stage:
+                on_progress(reply.progress)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with target.open("xb") as copy:
+            copy.writelines(pieces)
+        update: pb.ModelUpdate = reply.update
+        update.left_out.update({row.id: f"flagged: {row.review}" for row in rows if row.review})
+        return update
 
     def _bim(self) -> BimServiceStub:
         return BimServiceStub(self.channel("renderer"))

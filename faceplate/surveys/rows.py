@@ -8,6 +8,7 @@ from typing import Any
 
 from faceplate.errors import InvalidInput
 from faceplate.surveys.tables import parse_number, read_rows, write_rows
+from faceplate.v1.bim_pb2 import Finding
 from faceplate.v1.survey_pb2 import Fixture
 
 COLUMNS = ("id", "class", "space", "score", "video", "time", "photo", "x", "y", "z", "review")
@@ -40,6 +41,17 @@ class Row:
         )
         return dict(zip(COLUMNS, values, strict=True))
 
+    def as_finding(self, viewpoint: Sequence[float] = ()) -> Finding:
+        evidence = {"Row": self.id, "Score": self.score, "Video": self.video, "Time": self.time, "Photo": self.photo}
+        return Finding(
+            id=self.id,
+            label=self.label,
+            space=self.space,
+            position=self.position,
+            viewpoint=viewpoint,
+            evidence={key: str(value) for key, value in evidence.items() if value not in ("", None)},
+        )
+
 
 def rows_of(fixtures: Sequence[Fixture]) -> list[Row]:
     return [
@@ -62,6 +74,10 @@ def write_register(folder: Path, rows: Sequence[Row], photos: Sequence[bytes]) -
     (folder / "photos").mkdir(parents=True, exist_ok=True)
     for row, photo in zip(rows, photos, strict=True):
         (folder / row.photo).write_bytes(photo)
+    write_tables(folder, rows)
+
+
+def write_tables(folder: Path, rows: Sequence[Row]) -> None:
     records = [row.as_dict() for row in rows]
     (folder / "register.json").write_text(json.dumps(records, indent=1, ensure_ascii=False), encoding="utf-8")
     write_rows(folder / "register.csv", [COLUMNS, *(list(record.values()) for record in records)])

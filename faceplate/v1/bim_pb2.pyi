@@ -550,34 +550,6 @@ class Finding(_message.Message):
 Global___Finding: _TypeAlias = Finding  # noqa: Y015
 
 @_typing.final
-class Shot(_message.Message):
-    """One frame of a survey."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    POSE_FIELD_NUMBER: _builtins.int
-    WIDTH_FIELD_NUMBER: _builtins.int
-    HEIGHT_FIELD_NUMBER: _builtins.int
-    width: _builtins.int
-    height: _builtins.int
-    @_builtins.property
-    def pose(self) -> _shared_pb2.Pose: ...
-    def __init__(
-        self,
-        *,
-        pose: _shared_pb2.Pose | None = ...,
-        width: _builtins.int = ...,
-        height: _builtins.int = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["pose", b"pose"]  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["height", b"height", "pose", b"pose", "width", b"width"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Shot: _TypeAlias = Shot  # noqa: Y015
-
-@_typing.final
 class MatchSurveyRequest(_message.Message):
     """A survey and the building that it is of."""
 
@@ -605,14 +577,17 @@ class MatchSurveyRequest(_message.Message):
 
     BUILDING_FIELD_NUMBER: _builtins.int
     FINDINGS_FIELD_NUMBER: _builtins.int
-    SHOTS_FIELD_NUMBER: _builtins.int
+    CAMERAS_FIELD_NUMBER: _builtins.int
     CLASSES_FIELD_NUMBER: _builtins.int
     ANCHORS_FIELD_NUMBER: _builtins.int
+    SPACES_FIELD_NUMBER: _builtins.int
     building: _builtins.str
     @_builtins.property
     def findings(self) -> _containers.RepeatedCompositeFieldContainer[Global___Finding]: ...
     @_builtins.property
-    def shots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Shot]: ...
+    def cameras(self) -> _containers.RepeatedCompositeFieldContainer[_shared_pb2.Pose]:
+        """About five to the second. A picture is taken to reach as far beyond cx and cy as before them."""
+
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The classes that the detector knows."""
@@ -621,18 +596,23 @@ class MatchSurveyRequest(_message.Message):
     def anchors(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """From findings' ids to those of the model's fixtures. Three or more bring the survey into the building's coordinates."""
 
+    @_builtins.property
+    def spaces(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What the surveyor called the rooms, even those where nothing was found."""
+
     def __init__(
         self,
         *,
         building: _builtins.str = ...,
         findings: _abc.Iterable[Global___Finding] | None = ...,
-        shots: _abc.Iterable[Global___Shot] | None = ...,
+        cameras: _abc.Iterable[_shared_pb2.Pose] | None = ...,
         classes: _abc.Iterable[_builtins.str] | None = ...,
         anchors: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        spaces: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "building", b"building", "classes", b"classes", "findings", b"findings", "shots", b"shots"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["anchors", b"anchors", "building", b"building", "cameras", b"cameras", "classes", b"classes", "findings", b"findings", "spaces", b"spaces"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

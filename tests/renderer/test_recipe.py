@@ -55,6 +55,12 @@ def test_a_setting_overrides_its_room():
     assert set(shares) == {"family_bathroom", "lounge"}
 
 
+def test_a_narrowed_room_keeps_its_look_alikes_and_is_not_crowded_with_one_class():
+    assert [Recipe().only([label]).fixtures_per_room for label in ("socket", "radiator")] == [20, 12]
+    assert Recipe().only(["radiator"]).lookalike_count == Recipe().lookalike_count
+    assert parse_recipe("fixtures_per_room = 44").only(["radiator"]).fixtures_per_room == 44
+
+
 def test_only_keeps_the_named_classes_even_lookalikes():
     assert set(Recipe().only(["Exit-Sign", "data_jack"]).class_shares()) == {"exit_sign", "data_jack"}
     with pytest.raises(InvalidInput, match="Did you mean socket"):

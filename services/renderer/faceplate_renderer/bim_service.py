@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from grpc import ServicerContext
 
 from faceplate.serving.host import Host
-from faceplate.store.uploads import Uploads
+from faceplate.store.uploads import CHUNK_BYTES, Uploads
 from faceplate.v1 import bim_pb2 as pb
 from faceplate.v1 import bim_pb2_grpc
 from faceplate_renderer.assets.shelf import Assets
@@ -13,7 +13,7 @@ from faceplate_renderer.buildings.shelf import Buildings
 
 
 def mount_bim(host: Host, uploads: Uploads) -> None:
-    host.expose(bim_pb2_grpc.add_BimServiceServicer_to_server, _Servicer(host, uploads))  # type: ignore[abstract]
+    host.expose(bim_pb2_grpc.add_BimServiceServicer_to_server, _Servicer(host, uploads))
 
 
 class _Servicer(bim_pb2_grpc.BimServiceServicer):
@@ -36,3 +36,15 @@ class _Servicer(bim_pb2_grpc.BimServiceServicer):
 
     def GetBuilding(self, request: pb.GetBuildingRequest, context: ServicerContext) -> pb.GetBuildingResponse:
         return pb.GetBuildingResponse(building=self._buildings.get(request.name))
+
+    def MatchSurvey(self, request: pb.MatchSurveyRequest, context: ServicerContext) -> pb.MatchSurveyResponse:
+        return self._buildings.match(request)
+
+    def UpdateModel(self, request: pb.UpdateModelRequest, context: ServicerContext) -> Iterator[pb.UpdateModelResponse]:
+        job = self._jobs.attend(lambda job: self._buildings.update(request, job), context)
+        for progress in job.follow():
+            yield pb.UpdateModelResponse(progress=progress)
+        update, copy = job.result
+        for start in range(0, len(copy), CHUNK_BYTES):
+            yield pb.UpdateModelResponse(data=copy[start : start + CHUNK_BYTES])
+        yield pb.UpdateModelResponse(update=update)

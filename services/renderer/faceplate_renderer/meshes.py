@@ -4,6 +4,7 @@ import io
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +55,7 @@ def pack(groups: Mapping[str, Sequence[Part]]) -> bytes:
         (name, len(part.vertices), len(part.triangles), part.surface.colour, part.surface.finish)
         for name, part in named
     ]
-    arrays = {
+    arrays: dict[str, Any] = {
         "index": np.frombuffer(json.dumps(index).encode(), np.uint8),
         "vertices": np.concatenate([part.vertices for _, part in named], dtype=np.float32),
         "triangles": np.concatenate([part.triangles for _, part in named]),

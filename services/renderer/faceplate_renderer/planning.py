@@ -25,7 +25,7 @@ def plan_scene(recipe: Recipe, seed: int, number: int, library: Library | None =
         venue = stage.venues[0]
         subjects, others = ([each for each in things if each.room == venue.name] for things in stage.sorted_things)
         photographer = Photographer(stage.caster(subjects), subjects, others, recipe, stage.is_indoors)
-        views = []
+        views: list[View] = []
         while subjects and len(views) < recipe.views_per_room and (camera := photographer.next_camera(dice)):
             views.append(light_view(venue.interior, camera, dice.weighted(reweighted(LIGHTS, recipe.lights)), dice))
         return views if len(views) == recipe.views_per_room else []

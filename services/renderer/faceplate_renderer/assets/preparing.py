@@ -13,7 +13,7 @@ from faceplate.v1.bim_pb2 import Asset, AssetOrder
 from faceplate_renderer.assets.choosing import Host, choose_product
 from faceplate_renderer.assets.facing import AXES, orient
 from faceplate_renderer.assets.sizing import choose_scale
-from faceplate_renderer.kinds import DEVICE, KINDS, UNKNOWN, Kind, class_named, words_of
+from faceplate_renderer.kinds import Kind, class_named, kind_of, words_of
 from faceplate_renderer.meshes import welded
 from faceplate_renderer.reading.formats import read_model
 from faceplate_renderer.scene import Floats, Part, bounds, moved, scale, shift, standing
@@ -33,7 +33,7 @@ def prepare_asset(folder: Path, order: AssetOrder, limits: Settings) -> tuple[As
     # A new class is of no known size or shape, unless its name or the file's tells what it is.
     names = f"{Path(order.path).stem} {product}"
     like = like or class_named(names)
-    kind = KINDS.get(like, DEVICE if re.search(DEVICE.words, words_of(f"{order.label} {names}")) else UNKNOWN)
+    kind = kind_of(like, f"{order.label} {names}")
     low, high = bounds(parts)
     factor, unit = choose_scale(high - low, model, kind, order.unit, order.length)
     centre, sides = (low + high) / 2, (high - low) * factor

@@ -125,7 +125,7 @@ def _image_behind(socket: Any) -> Any:
 
 def _parts(mesh: Any, surfaces: list[Surface | None], pose: Floats) -> Iterator[Part]:
     def read(collection: Any, name: str, width: int, kind: type) -> Any:
-        values = np.empty(len(collection) * width, kind)
+        values: Any = np.empty(len(collection) * width, kind)
         collection.foreach_get(name, values)
         return values.reshape(-1, width)
 

@@ -132,12 +132,13 @@ def _room(shape: Shape, parts: Sequence[Part], path: str) -> Room:
     patches = np.asarray(shapely.polygons(vertices[triangles][..., :2]))
     pieces = shapely.get_parts(shapely.union_all(patches[shapely.area(patches) > 1e-6], grid_size=1e-4))
     outline = max(pieces, key=lambda piece: piece.area, default=shapely.Polygon())
+    edge = shapely.get_exterior_ring(shapely.orient_polygons(outline.simplify(0.005)))
     storey, number = elements.get_aggregate(space), (space.Name or "").strip()
     return Room(
         name=" ".join(dict.fromkeys(filter(None, [number, (space.LongName or "").strip()]))) or "Room",
         number=number,
         storey=(storey and storey.Name) or "",
-        outline=shapely.get_coordinates(shapely.orient_polygons(outline.simplify(0.005)).exterior)[:-1].ravel(),
+        outline=shapely.get_coordinates(edge)[:-1].ravel(),
         floor=vertices[:, 2].min(),
         ceiling=vertices[:, 2].max(),
         global_id=space.GlobalId,

@@ -23,7 +23,7 @@ class Found(NamedTuple):
 
 
 def place_fixture(found: Found, structure: Caster, origin: Floats, rooms: Rooms) -> ModelFixture:
-    """Of its six sides, take the broad one that has a room before it and a wall behind. The caster counts from `origin`."""
+    """Of its six sides, take the broad one with a room before it and a wall behind. Rays count from `origin`."""
     low, high = bounds(found.parts)
     stretch = np.linalg.norm(found.pose[:3, :3], axis=0)
     sides, centre = np.maximum((high - low) * stretch, 1e-3), transform(found.pose, (low + high) / 2)

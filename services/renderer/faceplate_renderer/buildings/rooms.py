@@ -47,16 +47,15 @@ class Rooms:
                 named.setdefault(name, []).append(room)
         return named | {_key(room.name): [room] for room in self.all}
 
-    def find(self, name: str) -> Room | None:
-        """Return the one room that has this number, or name, or both."""
-        rooms = self._by_name.get(_key(name), [])
-        return rooms[0] if len(rooms) == 1 else None
+    def named(self, name: str) -> list[Room]:
+        """Return the rooms that have this number, or name, or both."""
+        return self._by_name.get(_key(name), [])
 
     def get(self, name: str) -> Room:
-        if room := self.find(name):
-            return room
-        if several := [room.name for room in self._by_name.get(_key(name), [])]:
-            raise InvalidInput(f"{name[:80]!r} may be {' or '.join(several)}. Give the room's number.")
+        if len(rooms := self.named(name)) == 1:
+            return rooms[0]
+        if rooms:
+            raise InvalidInput(f"{name[:80]!r} may be {' or '.join(room.name for room in rooms)}. Give its number.")
         close = difflib.get_close_matches(name, [room.name for room in self.all], 1)
         hint = f"Did you mean {close[0]}?" if close else "`faceplate building show` lists its rooms."
         raise InvalidInput(f"The building has no room {name[:80]!r}. {hint}")

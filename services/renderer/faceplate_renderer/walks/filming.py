@@ -70,7 +70,7 @@ def _sights(stage: Stage, venue: Venue, floor: Floor, caster: Caster) -> Iterato
     for along in np.arange(_GLANCE_EVERY_M / 2, edge.length, _GLANCE_EVERY_M):
         spot, onward = shapely.get_coordinates(shapely.line_interpolate_point(edge, [along, along + 0.01]))
         inward = np.array([spot[1] - onward[1], onward[0] - spot[0], 0]) / (math.dist(spot, onward) or 1)
-        wanted.append((Target.at(shift(*spot, 0.8) @ facing(inward) @ shift(z=0.05), 0.05, 0.05), 1))
+        wanted.append((Target.at(shift(spot[0], spot[1], 0.8) @ facing(inward) @ shift(z=0.05), 0.05, 0.05), 1))
     sights = (Sight.of(target, frames, floor, caster) for target, frames in wanted)
     return (sight for sight in sights if np.isfinite(sight.costs).any())
 

@@ -21,7 +21,7 @@ class Floor:
     """A grid of places at eye height."""
 
     def __init__(self, area: shapely.Geometry, obstacles: Caster) -> None:
-        left, near, right, far = area.bounds
+        left, near, right, far = shapely.bounds(area)
         xs, ys = np.meshgrid(np.arange(left, right, _CELL_M), np.arange(near, far, _CELL_M))
         inside = shapely.contains_xy(area, xs, ys)
         places = np.column_stack([xs[inside], ys[inside], np.full(inside.sum(), EYE_M)])

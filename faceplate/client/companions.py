@@ -22,13 +22,21 @@ def with_companions(model: Path) -> list[LocalFile]:
                 text = referrer.read_bytes().lower()
                 named = [each for each in folders if _TEXTURE_FOLDERS.match(each.name) or _names(text, each.name)]
                 nearby = [*model.parent.iterdir(), *(path for folder in named for path in folder.rglob("*"))]
-                found += sorted(path for path in nearby if path not in found and _is_companion(path, text))
+                usable = [path for path in nearby if path not in found and _is_usable(path)]
+                found += sorted(path for path in usable if _is_named(path, text) or _is_unpacked(path, model))
     return [LocalFile.on_disk(path.relative_to(model.parent).as_posix(), path) for path in found]
 
 
-def _is_companion(path: Path, text: bytes) -> bool:
-    if suffix_of(path.name) not in _SUFFIXES or is_junk(path.name) or not path.is_file():
-        return False
+def _is_usable(path: Path) -> bool:
+    return suffix_of(path.name) in _SUFFIXES and not is_junk(path.name) and path.is_file()
+
+
+def _is_unpacked(path: Path, model: Path) -> bool:
+    """A .blend file may be compressed, and then shows no names. This is where Blender puts its textures."""
+    return suffix_of(model.name) == ".blend" and path.parent == model.parent / "textures"
+
+
+def _is_named(path: Path, text: bytes) -> bool:
     # Where an OBJ's material file is lost, its texture is often named after the material.
     return any(_names(text, name) for name in (path.name, quote(path.name), f"usemtl {path.stem}"))
 

@@ -65,7 +65,7 @@ class SurveyingVerbs(DetectingVerbs, BimVerbs, TrainingVerbs):
         rows = rows_of(register.rows())
         write_register(folder, rows, [fixture.evidence.photo for fixture in register.rows()])
         write_survey_page(folder, rows)
-        Trail.of(recordings, rows, answered_by).write(folder)
+        Trail.of(recordings, rows, answered_by, () if model else self.status().classes).write(folder)
         return self._compare(site, rows, folder, folder, {}).rows if site else rows
 
     def match(
@@ -93,7 +93,7 @@ class SurveyingVerbs(DetectingVerbs, BimVerbs, TrainingVerbs):
         from faceplate.surveys.trail import Trail
 
         trail = Trail.read(source)
-        classes = self.model(trail.model).classes
+        classes = trail.classes or self.model(trail.model).classes
         match = self._bim().MatchSurvey(trail.request(building.name, rows, classes, anchors))
         comparison = Comparison.of(building, rows, trail, classes, match)
         folder.mkdir(parents=True, exist_ok=True)

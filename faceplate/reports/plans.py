@@ -1,6 +1,6 @@
 """Floor plans of a building, with a survey on them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import cv2
@@ -11,7 +11,7 @@ from faceplate.surveys.comparison import Comparison
 from faceplate.v1.bim_pb2 import Room
 
 _MARGIN_M = 0.8
-_LABEL_M = 0.38
+_TEXT_M = (0.48, 0.25)
 
 
 class Mark(NamedTuple):
@@ -56,11 +56,11 @@ def _plan(comparison: Comparison, rooms: Sequence[Room]) -> Plan:
         kinds |= {fixture.id: "missing" for fixture in comparison.not_found}
         for each in comparison.building.fixtures:
             if each.room in names:
-                offset = (_LABEL_M * each.facing[0], -_LABEL_M * (each.facing[1] if abs(each.facing[2]) < 0.7 else 0.7))
-                yield Mark(*on_page(each.position), each.id, kinds.get(each.id, "unseen"), each.label, offset)
+                away = (each.facing[0], -each.facing[1]) if abs(each.facing[2]) < 0.7 else (0, -1)
+                yield Mark(*on_page(each.position), each.id, kinds.get(each.id, "unseen"), each.label, away)
         for row in comparison.not_in_model:
             if row.space in names:
-                yield Mark(*on_page(row.position), row.id, "new", row.label, (0, -0.7 * _LABEL_M))
+                yield Mark(*on_page(row.position), row.id, "new", row.label, (1, 0))
 
     eyes = [camera.position.tolist() for camera in comparison.trail.cameras()] if comparison.is_aligned else []
     return Plan(
@@ -72,8 +72,19 @@ def _plan(comparison: Comparison, rooms: Sequence[Room]) -> Plan:
         ],
         [Mark(*_middle(outline), room.name) for room, outline in zip(rooms, outlines, strict=True)],
         [Mark(*on_page(eye), "") for eye in eyes if 0 < eye[2] - floor < 2.5],
-        list(marks()),
+        list(_spaced_out(marks())),
     )
+
+
+def _spaced_out(marks: Iterable[Mark]) -> Iterator[Mark]:
+    """Put each mark's text the way that its offset points, and then up or down until it covers no other."""
+    texts = np.empty((0, 2))
+    for mark in marks:
+        offset, step = np.multiply(mark.offset, _TEXT_M), (0, np.copysign(_TEXT_M[1], mark.offset[1]))
+        while (np.abs(texts - mark[:2] - offset) < np.multiply(_TEXT_M, 0.85)).all(axis=1).any():
+            offset = offset + step
+        texts = np.vstack([texts, offset + mark[:2]])
+        yield mark._replace(offset=offset.tolist())
 
 
 def _middle(outline: Doubles) -> tuple[float, float]:

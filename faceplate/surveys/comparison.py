@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Comparison:
     """With the model's rooms, and in its coordinates if they are aligned."""
     trail: Trail
     classes: Collection[str]
-    visited: Collection[str]
+    entered: Collection[str]
     is_aligned: bool
     """Only then do the three lists say anything."""
     found: list[tuple[Row, ModelFixture]]
@@ -54,12 +55,17 @@ class Comparison:
             rows,
             trail.moved(matrix),
             {class_key(label) for label in classes},
-            {*match.visited, *(row.space for row in rows)},
+            set(match.visited),
             bool(match.to_building),
             [(row, fixtures[match.matches[row.id]]) for row in rows if row.id in match.matches],
             [row for row in rows if match.to_building and row.position and row.id not in match.matches],
             [fixtures[name] for name in match.missed],
         )
+
+    @cached_property
+    def visited(self) -> set[str]:
+        """The rooms that were entered, or looked into."""
+        return {*self.entered, *(row.space for row in self.rows)}
 
     @property
     def labels(self) -> list[str]:

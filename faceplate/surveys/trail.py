@@ -21,17 +21,19 @@ _SECONDS_APART = 0.2
 
 class Trail(msgspec.Struct):
     model: str
+    classes: list[str]  # Those of the model, if the detector said.
     spaces: list[str]
     viewpoints: dict[str, list[float]]  # Where each row's photo was taken from.
     poses: list[list[float]]  # Four intrinsics, then four rows of four.
 
     @classmethod
-    def of(cls, recordings: Sequence["Recording"], rows: Sequence[Row], model: str) -> "Trail":
+    def of(cls, recordings: Sequence["Recording"], rows: Sequence[Row], model: str, classes: Iterable[str]) -> "Trail":
         moments = [(each, time) for each in recordings for time in np.arange(0, each.seconds, _SECONDS_APART).tolist()]
         poses = {each.name: each.poses for each in recordings if each.poses}
         photographers = {row.id: poses[row.video].at(row.time or 0) for row in rows if row.video in poses}
         return cls(
             model,
+            list(classes),
             list(dict.fromkeys(each.spaces.at(time) for each, time in moments)),
             {row: camera.position.tolist() for row, camera in photographers.items() if camera},
             _numbers(filter(None, (each.poses.at(time) for each, time in moments if each.poses))),
@@ -52,7 +54,8 @@ class Trail(msgspec.Struct):
 
     def moved(self, matrix: Doubles) -> "Trail":
         viewpoints = {row: (matrix @ [*point, 1])[:3].tolist() for row, point in self.viewpoints.items()}
-        return Trail(self.model, self.spaces, viewpoints, _numbers(camera.moved(matrix) for camera in self.cameras()))
+        poses = _numbers(camera.moved(matrix) for camera in self.cameras())
+        return msgspec.structs.replace(self, viewpoints=viewpoints, poses=poses)
 
     def request(
         self, building: str, rows: Sequence[Row], classes: Iterable[str], anchors: Mapping[str, str]

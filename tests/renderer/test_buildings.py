@@ -55,11 +55,12 @@ def test_products_are_mapped_by_name_class_type_and_size_and_can_be_corrected(tm
         merged(path, corrections=["fax=socket"])
 
 
-def test_of_two_length_units_the_plausible_one_counts_and_shared_rooms_count_once(tmp_path):
-    ifc = Ifc(unit="mm").add_rooms()
+def test_of_two_length_units_the_plausible_one_counts_and_what_two_files_hold_counts_once(tmp_path):
+    ifc = Ifc(unit="mm").add_rooms().add_sockets()
     ifc.units.Units = [ifc.new("IfcSIUnit", None, "LENGTHUNIT", None, "METRE"), *ifc.units.Units]
-    building, _ = merged(ifc.write(tmp_path / "a.ifc"), Ifc().add_rooms().write(tmp_path / "b.ifc"))
+    building, _ = merged(ifc.write(tmp_path / "a.ifc"), Ifc().add_rooms().add_sockets().write(tmp_path / "b.ifc"))
     assert [room.ceiling for room in building.rooms] == pytest.approx([2.5, 2.5])
+    assert len(building.fixtures) == len(SOCKETS)
     assert "millimetre" in building.notes[0]
 
 

@@ -147,7 +147,10 @@ def faults(model):
     return len(logger.statements)
 
 
-@pytest.mark.parametrize(("schema", "unit", "kind"), [("IFC2X3", "ft", "IfcFlowTerminal"), ("IFC4", "mm", "IfcOutlet")])
+@pytest.mark.parametrize(
+    ("schema", "unit", "kind"),
+    [("IFC2X3", "ft", "IfcFlowTerminal"), ("IFC4", "mm", "IfcOutlet"), ("IFC4X3", "m", "IfcOutlet")],
+)
 def test_checked_register_goes_into_a_valid_copy_of_the_model(served, tmp_path, schema, unit, kind):
     far = np.array([500_000, 4_000_000, 30])
     original = Ifc(schema, unit, far).add_rooms().add_sockets(MODELLED).write(tmp_path / "a.ifc")
@@ -156,6 +159,7 @@ def test_checked_register_goes_into_a_valid_copy_of_the_model(served, tmp_path, 
         ("new", "Socket", "Kitchen", (4.07, 2.4, 0.4), ""),
         ("known", "socket", "1 Kitchen", (2.53, 3.02, 1.1), ""),
         ("doubtful", "socket", "1 Kitchen", (2, 0, 0.4), "low score"),
+        ("misread", "switch", "1 Kitchen", (1.01, 0, 0.4), ""),
         ("adrift", "socket", "1 Kitchen", (2, 1.5, 1.2), ""),
         *((label, label, "2", (4.5 + 0.3 * n, 0.03, 1), "") for n, label in enumerate([*BUILT_IN[1:], "fire bell"])),
     ]
@@ -168,6 +172,7 @@ def test_checked_register_goes_into_a_valid_copy_of_the_model(served, tmp_path, 
         with pytest.raises(Refused, match="never replaced"):
             client.update_building(schema, register, original)
     reasons = {"known": "already in the model", "doubtful": "flagged: low score", "adrift": "on no surface of its room"}
+    reasons["misread"] = "the model has a socket there"
     assert (dict(update.left_out), len(update.added), original.read_bytes()) == (reasons, 8, before)
     model = ifcopenshell.open(copy)
     assert faults(model) == faults(ifcopenshell.open(original))

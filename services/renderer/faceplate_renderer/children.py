@@ -63,7 +63,7 @@ class Child:
             status = self._process.wait()
             self._stderr.seek(0)
             last_words = self._stderr.read().decode(errors="replace").strip()
-            log.warning("child crashed", stderr=last_words[-4000:])
+            log.info("child crashed", stderr=last_words[-4000:])
             raise Lost(f"it ended with status {status} {last_words.splitlines()[-1:] or ''}") from None
         if isinstance(answer, FaceplateError):
             raise answer

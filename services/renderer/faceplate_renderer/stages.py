@@ -53,7 +53,7 @@ class Stage:
         return Caster([[*self.parts, *self.doors, *rest], *(subject.parts for subject in subjects)])
 
     def is_indoors(self, point: Floats) -> bool:
-        """A built-in room has no neighbours, and no way out but its windows, through which photos are welcome."""
+        """A built-in room, which has no name, needs no check: it has no doorway or stairwell to stray into."""
         outlines = [venue.outline for venue in (*self.venues, *self.neighbours)]
         return not self.venues[0].name or bool(np.any(shapely.contains_xy(outlines, point[0], point[1])))
 

@@ -23,6 +23,7 @@ _FITTING_SHARE = 0.6
 _CAMERA_HEIGHTS_M = (0.3, 2.4)
 _ANCHOR_ERROR_M = 0.25
 _ANCHOR_SPREAD_M = 0.3
+_SAME_SPOT_M = 0.05
 _UNKNOWN_SIZE_M = (0.15, 0.15, 0.05)
 
 
@@ -47,7 +48,9 @@ def match_survey(site: Site, request: MatchSurveyRequest) -> MatchSurveyResponse
             rooms=rooms, visited=sorted({*rooms.values(), *map(room_named, request.spaces)} - {""})
         )
     pairs = locator.pair(placed, places)
-    rooms |= {finding.id: place.room.name for finding, place in zip(placed, places, strict=True) if place}
+    for finding, place in zip(placed, places, strict=True):
+        if room := place.room if place else site.rooms.at(np.array(finding.position)):
+            rooms[finding.id] = room.name
     rooms |= {row: fixture.room for row, fixture in pairs.items() if fixture.room}
     found, known = {fixture.id for fixture in pairs.values()}, set(map(class_key, request.classes))
     sought = [fixture for fixture in site.building.fixtures if fixture.id not in found and fixture.label in known]
@@ -71,10 +74,13 @@ def new_fixtures(site: Site, findings: Sequence[Finding]) -> tuple[list[ModelFix
         )
     left_out = {finding.id: "no position" for finding in findings if not finding.position}
     left_out |= dict.fromkeys(locator.pair(placed, places), "already in the model")
-    new = []
+    new, modelled = [], site.building.fixtures
+    taken = np.reshape([fixture.position for fixture in modelled], (-1, 3))
     for finding, place in zip(placed, places, strict=True):
         if not place:
             left_out.setdefault(finding.id, "on no surface of its room")
+        elif (clashes := np.linalg.norm(taken - place.position, axis=1) < _SAME_SPOT_M).any():
+            left_out.setdefault(finding.id, f"the model has a {modelled[int(clashes.argmax())].label} there")
         elif finding.id not in left_out:
             label, (position, front, room) = class_key(finding.label), place
             size = KINDS.get(label, UNKNOWN).usual_m or _UNKNOWN_SIZE_M

@@ -55,6 +55,7 @@ class _Merger:
         self._products: Counter[tuple[str, str, str, str]] = Counter()
         self._extents: dict[str, tuple[Floats, Floats]] = {}
         self._global_ids: set[str] = set()
+        self._files_at: dict[tuple[object, ...], str] = {}
         self._notes: list[str] = []
 
     def add(self, path: str, model: IfcModel, threads: int) -> None:
@@ -73,7 +74,7 @@ class _Merger:
             if shape.product.is_a("IfcSpace"):
                 rooms.append(_room(shape, parts, path))
             elif shape.product.GlobalId not in self._global_ids:
-                self._sort(shape, parts)
+                self._sort(shape, parts, path)
         self._global_ids.update(shape.product.GlobalId for shape in shapes)
         self._extents[path] = bounds(everything)
         height = np.median([room.ceiling - room.floor for room in rooms] or [3])
@@ -84,10 +85,12 @@ class _Merger:
         notes = [*model.notes, *[f"{shapeless} of its elements have no usable geometry."] * (shapeless > 0)]
         self._notes += [f"{path}: {note}" for note in notes]
 
-    def _sort(self, shape: Shape, parts: list[Part]) -> None:
+    def _sort(self, shape: Shape, parts: list[Part], path: str) -> None:
         product = shape.product
         low, high = bounds(shape.parts)
         label, reason = self._mapping.classify(product, (high - low) * np.linalg.norm(shape.pose[:3, :3], axis=0))
+        if label and self._files_at.setdefault((label, *np.round(sum(bounds(parts)) / 2, 1)), path) != path:
+            return  # Another discipline has modelled it too.
         if reason or is_equipment(product):
             self._products[label, product_name(product), ifc_class(product), reason] += 1
         if label:

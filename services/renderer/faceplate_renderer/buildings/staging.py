@@ -62,7 +62,7 @@ def stage_building(site: Site, recipe: Recipe, library: Library, dice: Dice, who
     venues = [_venue(room, origin, caster, glass) for room in (*rooms, *nearby)]
     # A model that has none of the classes gets them as a built-in room does. Otherwise only look-alikes are added.
     extra = recipe
-    if any(counts[room.name] for room in allowed):
+    if any(counts[room.name] for room in (site.rooms.all if whole_route else allowed)):
         extra = recipe.model_copy(update={"fixtures_per_room": 0, "lookalikes_per_room": recipe.lookalike_count})
     for venue in venues[: len(rooms)]:
         height = _headroom(caster, venue.outline.representative_point())

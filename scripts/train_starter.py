@@ -2,7 +2,8 @@
 
     python scripts/train_starter.py [FOLDER...]
 
-Each folder holds labelled real photos. They only choose the checkpoint and the thresholds, and none is shipped.
+Each folder holds real photos, labelled or else of no fixture at all.
+They only choose the checkpoint and the thresholds, and none is shipped.
 """
 
 import shutil
@@ -25,9 +26,13 @@ FILES = ("onnx", "onnx_int8", "weights", "rehearsal")
 def train(client: Client, folders: list[Path]) -> Model:
     with progress_bar() as on_progress:
         client.render("starter-renders", RENDERS, on_progress=on_progress)
-        validation = [client.import_photos(folder.name, folder).name for folder in folders]
+        validation = [_imported(client, folder) for folder in folders]
         client.dataset("starter-data", train=["starter-renders"], val=validation)
         return client.train("next-starter", "starter-data", steps=STEPS, parent="imagenet", on_progress=on_progress)
+
+
+def _imported(client: Client, folder: Path) -> str:
+    return client.import_photos(f"{folder.parent.name}-{folder.name}", folder, background=True).name
 
 
 def package(model: Model, store: Store) -> None:

@@ -2,6 +2,7 @@
 
 import json
 
+import cv2
 import numpy as np
 import onnxruntime
 
@@ -14,6 +15,7 @@ from faceplate.v1.trainer_pb2 import Model
 
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"
+_AVX512_VNNI = 23  # OpenCV's CV_CPU_AVX_512VNNI, which its Python module does not name.
 
 
 class Session:
@@ -25,6 +27,8 @@ class Session:
         options.log_severity_level = 3
         # Between frames, a spinning thread would take a core from decoding and gRPC.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        if not cv2.checkHardwareSupport(_AVX512_VNNI):  # Then x86's fast int8 kernels may overflow.
+            options.add_session_config_entry("session.x64quantprecision", "1")
         # cuDNN's default is to try every algorithm at each new picture size.
         providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if cuda else [CPU]
         try:

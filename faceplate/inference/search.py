@@ -19,7 +19,7 @@ MAX_CANDIDATES = 1000
 MAX_DETECTIONS = 100
 SAME_OBJECT_OVERLAP = 0.5
 # The long sides, in the network's pixels, at which it judges an object well.
-TRUSTED_SIDES = (32, 200)
+TRUSTED_SIDES = (22, 256)
 
 
 def photo_sizes(long_side: int) -> list[int]:

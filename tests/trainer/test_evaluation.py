@@ -74,8 +74,15 @@ def test_mistakes_are_misses_and_false_alarms_at_the_threshold():
 
 def test_threshold_parts_right_from_wrong_but_only_with_boxes_enough():
     found = answer([BOX, (50, 50, 60, 60)], [0.7, 0.5])
-    assert Results(["socket"], [sample(BOX)] * 19, [found] * 19).best_thresholds() == {}
-    assert 0.55 < Results(["socket"], [sample(BOX)] * 20, [found] * 20).best_thresholds()["socket"] < 0.65
+    assert Results(["socket"], [sample(BOX)] * 19, [found] * 19).thresholds() == {}
+    assert 0.55 < Results(["socket"], [sample(BOX)] * 20, [found] * 20).thresholds()["socket"] < 0.65
+
+
+@pytest.mark.parametrize(("photos", "threshold"), [(19, 0.5), (30, 0.71)])
+def test_threshold_rises_until_few_empty_photos_raise_an_alarm(photos, threshold):
+    empty = [Sample(image=str(number), labelled_classes=["socket"]) for number in range(photos)]
+    answers = [answer([BOX], [score]) for score in (0.9, 0.8, 0.705, 0.6)] + [answer()] * (photos - 4)
+    assert Results(["socket"], empty, answers).quietened({"socket": 0.5}) == {"socket": threshold}
 
 
 @pytest.mark.parametrize(("misses", "refused"), [(0, False), (1, False), (10, True)])

@@ -12,12 +12,11 @@ from faceplate.media.photos import decode_photo
 from faceplate.serving.jobs import Report
 from faceplate.v1.labeler_pb2 import Sample
 from faceplate.v1.trainer_pb2 import ClassScores, Evaluation, Mistake
-from faceplate_trainer.matching import Case, Matches, match_all, match_case
+from faceplate_trainer.matching import Case, match_all, match_case
+from faceplate_trainer.thresholds import FEWEST_BOXES, best_threshold, quieten
 
 AREA_RANGES = {"ap_small": (0.0, 32.0**2), "ap_medium": (32.0**2, 96.0**2), "ap_large": (96.0**2, np.inf)}
 MISTAKES_OF_EACH_KIND = 18
-DEFAULT_THRESHOLD = 0.4
-FEWEST_BOXES_FOR_THRESHOLD = 20
 
 
 def search_samples(forward: Forward, samples: Iterable[Sample], read: Callable[[str], bytes]) -> Iterator[Detections]:
@@ -44,13 +43,19 @@ class Results:
     def mean_ap50(self) -> float:
         return float(np.mean([matches.ap50() for matches in self.matches.values() if matches.boxes] or [0]))
 
-    def best_thresholds(self) -> dict[str, float]:
-        """For the classes with boxes enough to tell."""
-        return {
-            label: _best_threshold(matches)
-            for label, matches in self._seen_matches.items()
-            if matches.boxes >= FEWEST_BOXES_FOR_THRESHOLD
-        }
+    def thresholds(self) -> dict[str, float]:
+        """Choose a threshold for each class that has boxes enough to tell."""
+        enough = {label: one for label, one in self._seen_matches.items() if one.boxes >= FEWEST_BOXES}
+        return {label: best_threshold(matches) for label, matches in enough.items()}
+
+    def quietened(self, thresholds: Mapping[str, float]) -> dict[str, float]:
+        """Raise thresholds until few of the photos that show no fixture raise an alarm."""
+        alarms: dict[str, dict[str, float]] = {}
+        for label, pairs in self._seen.items():
+            for sample, case in pairs:
+                if not sample.annotations:
+                    alarms.setdefault(sample.image, {})[label] = float(case.scores.max(initial=0))
+        return quieten(thresholds, list(alarms.values()), self._seen_matches)
 
     def evaluation(self, model: str, thresholds: Mapping[str, float]) -> Evaluation:
         mistakes = [mistake for label in self._cases for mistake in self._mistakes(label, thresholds[label])]
@@ -114,11 +119,3 @@ def _cases(
                 case = Case(to_array(annotation.box for annotation in truth), ignore, found.boxes, found.scores)
                 cases.setdefault(label, []).append((sample, case))
     return cases
-
-
-def _best_threshold(matches: Matches) -> float:
-    """Take the middle of the range with nearly the best F1, since on few photos the peak itself is chance."""
-    thresholds = np.arange(0.05, 0.85, 0.01)
-    right, wrong = np.array([matches.counts(threshold) for threshold in thresholds]).T
-    f1 = 2 * right / (right + wrong + matches.boxes)
-    return round(float(np.median(thresholds[f1 >= f1.max() - 0.02])), 2)

@@ -73,7 +73,6 @@ def quantize(exported: bytes, pictures: Sequence[Rgb]) -> bytes:
             result,
             _Calibration(pictures),
             per_channel=True,
-            reduce_range=True,  # Seven bits, since full weights overflow the kernels of x86 without VNNI.
             activation_type=quantization.QuantType.QUInt8,
             nodes_to_quantize=_hidden_layers(onnx.load(prepared).graph),
             # The mean of each batch's extremes is a tighter range than the extremes of all.
@@ -117,7 +116,7 @@ def _hidden_layers(graph: onnx.GraphProto) -> list[str]:
 
 class _Calibration(quantization.CalibrationDataReader):  # type: ignore[misc]
     def __init__(self, pictures: Sequence[Rgb]) -> None:
-        self._batches = ({"images": np.stack(pictures[start : start + 2])} for start in range(0, len(pictures), 2))
+        self._batches = ({"images": np.stack(pictures[start : start + 8])} for start in range(0, len(pictures), 8))
 
     def get_next(self) -> dict[str, Rgb] | None:
         return next(self._batches, None)

@@ -13,10 +13,11 @@ from faceplate.store.models import Models
 from faceplate.v1.labeler_pb2 import Sample
 from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.architectures import IMAGENET
-from faceplate_trainer.evaluation import DEFAULT_THRESHOLD, FEWEST_BOXES_FOR_THRESHOLD, results_of
+from faceplate_trainer.evaluation import Results, results_of
 from faceplate_trainer.learning.export import agreement, describe, export_onnx, quantize
 from faceplate_trainer.learning.state import encode_tensors
 from faceplate_trainer.sampling import Sampler
+from faceplate_trainer.thresholds import DEFAULT_THRESHOLD, FEWEST_BOXES
 
 CALIBRATION_CROPS = 64
 AGREEMENT_CROPS = 300
@@ -43,7 +44,7 @@ def finish(
     if model.int8_agreement >= LEAST_AGREEMENT:
         files["int8"] = quantized
     else:
-        model.notes.append(f"CPUs serve the float file: int8 confirmed {model.int8_agreement:.0%} of its sure boxes.")
+        model.notes.append(f"CPUs serve the float file: int8 confirmed {model.int8_agreement:.1%} of its sure boxes.")
 
     def save_files() -> list[str]:
         thresholds = {label: round(model.thresholds.get(label, DEFAULT_THRESHOLD), 4) for label in model.classes}
@@ -55,16 +56,8 @@ def finish(
     drafts = save_files()
     session = open_session(Models(store), model, settings)
     results = {name: results_of(session, samples, store.load, report) for name, samples in splits.items() if samples}
-    chosen = results["validation"].best_thresholds() if "validation" in results else {}
-    if any(sample.synthetic for sample in splits["validation"]):
-        chosen = {}  # Renders are too easy: a threshold chosen on them would miss fixtures in real photos.
-    model.thresholds.update(chosen)
-    if kept := [label for label in model.classes if label not in chosen]:
-        source = "the default" if model.request.parent == IMAGENET else f"{model.request.parent}'s, or the default"
-        model.notes.append(
-            f"The threshold stays {source} for {', '.join(kept)}: "
-            f"choosing one takes {FEWEST_BOXES_FOR_THRESHOLD} boxes in real validation photos."
-        )
+    # Renders are too easy: a threshold chosen on them would miss fixtures in real photos.
+    _choose_thresholds(model, None if any(one.synthetic for one in splits["validation"]) else results.get("validation"))
     for key in set(drafts) - set(save_files()):
         store.delete(key)
     for name, scored in results.items():
@@ -73,3 +66,15 @@ def finish(
     weights = {name: tensor.half() if tensor.ndim > 1 else tensor for name, tensor in network.state_dict().items()}
     model.weights = store.save(folder, ".safetensors", encode_tensors(weights))
     model.rehearsal = store.save(folder, ".pb", sampler.rehearsal(rng).SerializeToString())
+
+
+def _choose_thresholds(model: Model, validation: Results | None) -> None:
+    before = dict(model.thresholds)
+    chosen = validation.thresholds() if validation else {}
+    model.thresholds.update(validation.quietened(before | chosen) if validation else {})
+    if kept := [label for label in model.classes if label not in chosen and model.thresholds[label] == before[label]]:
+        source = "the default" if model.request.parent == IMAGENET else f"{model.request.parent}'s, or the default"
+        model.notes.append(
+            f"The threshold stays {source} for {', '.join(kept)}: "
+            f"choosing one takes {FEWEST_BOXES} boxes in real validation photos."
+        )

@@ -1,6 +1,9 @@
 """The calling side of gRPC: deadlines, retries, tokens, request ids, and statuses turned back into our errors."""
 
 import json
+import math
+import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
@@ -37,7 +40,7 @@ EXPLAINED_TRAILER = ("x-faceplate-explained", "1")
 
 
 def transport_options(settings: Settings) -> list[tuple[str, Any]]:
-    """Streams have no deadline, so both ends ping to find a peer that has vanished."""
+    """A stream of frames has no deadline, so both ends ping to find a peer that has vanished."""
     return [
         ("grpc.max_receive_message_length", settings.max_message_bytes),
         ("grpc.keepalive_time_ms", 20_000),
@@ -57,6 +60,7 @@ class Channel(grpc.Channel):
             *transport_options(settings),
             ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
             ("grpc.service_config_disable_resolution", 1),
+            ("grpc.use_local_subchannel_pool", 1),  # A new channel then owes nothing to an earlier one's failures.
             ("grpc.initial_reconnect_backoff_ms", 100),
             ("grpc.max_reconnect_backoff_ms", 1000),
             ("grpc.dns_min_time_between_resolutions_ms", 1000),
@@ -76,10 +80,10 @@ class Channel(grpc.Channel):
         return self._replying_once(self._inner.stream_unary(*args, **kwargs), None)
 
     def unary_stream(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_many(self._inner.unary_stream(*args, **kwargs))
+        return self._replying_many(self._inner.unary_stream(*args, **kwargs), self._settings.deadline_seconds)
 
     def stream_stream(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_many(self._inner.stream_stream(*args, **kwargs))
+        return self._replying_many(self._inner.stream_stream(*args, **kwargs), None)
 
     def subscribe(self, callback: Any, try_to_connect: bool = False) -> None:
         self._inner.subscribe(callback, try_to_connect)
@@ -105,9 +109,14 @@ class Channel(grpc.Channel):
 
         return call
 
-    def _replying_many(self, method: Callable[..., Any]) -> Callable[..., "_Replies"]:
+    def _replying_many(self, method: Callable[..., Any], silence: float | None) -> Callable[..., "_Replies"]:
+        def translate(error: grpc.RpcError, silent: bool) -> FaceplateError:
+            if silent:
+                return Unavailable(f"{self._peer} said nothing for {silence:g} s. Check it, then repeat the command.")
+            return self._translate(error)
+
         return lambda request, timeout=None: _Replies(
-            method(request, timeout=timeout, metadata=self._headers()), self._translate
+            method(request, timeout=timeout, metadata=self._headers()), translate, silence
         )
 
     def _headers(self) -> list[tuple[str, str]]:
@@ -128,15 +137,30 @@ class Channel(grpc.Channel):
 
 
 class _Replies(Iterator[Any]):
-    """A stream of replies. Dropping it cancels the call, as `cancel` does from any thread."""
+    """A stream of replies. Dropping it cancels the call, as `cancel` does from any thread.
 
-    def __init__(self, call: Any, translate: Callable[[grpc.RpcError], FaceplateError]) -> None:
+    A long call repeats its progress, so its deadline is on the wait for each reply. Pings are not enough:
+    gRPC can hold a call for ever, with no connection to ping, if its server dies just as it connects.
+    """
+
+    def __init__(
+        self, call: Any, translate: Callable[[grpc.RpcError, bool], FaceplateError], silence: float | None
+    ) -> None:
         self._call = call
         self._translate = translate
+        self._silence = silence
         self.cancel = call.cancel
 
     def __next__(self) -> Any:
+        began = time.monotonic()
+        alarm = threading.Timer(self._silence, self.cancel) if self._silence else None
+        if alarm:
+            alarm.daemon = True
+            alarm.start()
         try:
             return next(self._call)
         except grpc.RpcError as error:
-            raise self._translate(error) from None
+            raise self._translate(error, time.monotonic() - began >= (self._silence or math.inf)) from None
+        finally:
+            if alarm:
+                alarm.cancel()

@@ -42,7 +42,7 @@ def test_one_plate_is_not_reported_as_two_classes():
 
 def test_tiny_and_huge_fixtures_keep_their_scores_and_a_fluke_at_one_size_does_not():
     tiny = (0, 0, 64, 64), (0.9, 0), [1000]
-    huge = (1000, 0, 3600, 2000), (0, 0.8), [250]
+    huge = (700, 0, 4000, 2000), (0, 0.8), [250]
     fluke = (200, 200, 600, 600), (0.9, 0), [500]
     found = search(network(tiny, huge, fluke), PHOTO, [1000, 500, 250], lowest=0.5)
     assert found.scores == pytest.approx([0.9, 0.8], abs=0.03)

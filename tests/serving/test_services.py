@@ -63,6 +63,8 @@ def test_call_to_a_frozen_or_absent_service_ends_with_its_name():
         service.process.send_signal(signal.SIGSTOP)
         with pytest.raises(TimedOut, match="The labeler at"):
             client.list()
+        with pytest.raises(Unavailable, match="said nothing for 2 s"):
+            list(client.samples("any"))
         service.stop(signal.SIGKILL)
         with Client(labeler=service.address) as late, pytest.raises(Unavailable, match=service.address):
             late.list()

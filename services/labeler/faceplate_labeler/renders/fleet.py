@@ -24,6 +24,7 @@ log = structlog.get_logger()
 FRAMES_PER_SHARD = 1000
 SHARDS_PER_REPLICA = 3
 LOOK_SECONDS = 1
+SILENT_SECONDS = 20  # A working renderer speaks every two.
 
 
 def replicas_behind(address: str) -> list[str]:
@@ -80,7 +81,8 @@ class Fleet:
         for replica in replicas_behind(self._address):
             rested = time.monotonic() - self._failed_at.get(replica, -LOOK_SECONDS) >= LOOK_SECONDS
             if self._waiting and rested and replica not in self._calls:
-                channel = Channel("renderer", replica, self._settings, certified_as=self._address)
+                impatient = self._settings.model_copy(update={"deadline_seconds": SILENT_SECONDS})
+                channel = Channel("renderer", replica, impatient, certified_as=self._address)
                 call = self._calls[replica] = _Call(self._waiting.popleft(), channel)
                 shard = Shard(index=call.shard, count=len(self._done))
                 replies = RendererServiceStub(channel).RenderShard(RenderShardRequest(name=self._run.name, shard=shard))

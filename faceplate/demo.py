@@ -38,7 +38,7 @@ def run_demo(folder: Path, renders: int, minutes: float, on_progress: OnProgress
         client.promote(model.name, force=True)
         seen, unseen = (_spread(list(client.samples("demo-data", split))) for split in ("train", "val"))
         frames = [client.picture(sample.image) for sample in unseen]
-        answers = [response.answer for response in client.stream(frames, keep=True)]
+        answers = [response.answer for response in client.stream(frames, min_score=0.55, keep=True)]
         walk = client.walk("walk", Path(store, "survey"), WALK_FRAMES, SEED, on_progress=on_progress)
         rows = client.survey(walk.video, out=walk.video.parent, poses=walk.poses, on_progress=on_progress)
         write_page(

@@ -55,6 +55,8 @@ def serve(
         _listen(server, address, _credentials(settings))
         _load_mount(service)(host)
         checks = health.HealthServicer()
+        checks.set("", Health.NOT_SERVING)  # Until the first check, it would say yes.
+        checks.set("liveness", Health.SERVING)
         health_pb2_grpc.add_HealthServicer_to_server(checks, server)
         reflection.enable_server_reflection([*host.exposed, health.SERVICE_NAME], server)
         _open_side_ports(host, address.rpartition(":")[0], checks)
@@ -112,7 +114,6 @@ def _open_side_ports(host: Host, interface: str, checks: health.HealthServicer) 
 
 def _keep_health(host: Host, checks: health.HealthServicer) -> None:
     """The name "liveness" says that the process answers; every other, that it can do its work."""
-    checks.set("liveness", Health.SERVING)
     while True:
         ready = True
         try:

@@ -16,6 +16,11 @@ from faceplate.settings import Settings
 from faceplate.store.base import BUCKETS, Store
 
 _REFUSALS = {"AccessDenied", "InvalidAccessKeyId", "SignatureDoesNotMatch"}
+_SERVER_FAULTS = [500, 502, 503, 504]
+# A MinIO that is stopping or starting asks for a wait of minutes, which would outlast our callers' deadlines.
+_RETRIES = urllib3.Retry(
+    total=3, read=1, backoff_factor=0.2, status_forcelist=_SERVER_FAULTS, respect_retry_after_header=False
+)
 
 
 class S3Store(Store):
@@ -36,7 +41,7 @@ class S3Store(Store):
         self._http = urllib3.PoolManager(
             maxsize=32,
             timeout=urllib3.Timeout(connect=3, read=30),
-            retries=urllib3.Retry(total=3, read=1, backoff_factor=0.2, status_forcelist=[500, 502, 503, 504]),
+            retries=_RETRIES,
         )
         self._minio = Minio(
             address.netloc,
@@ -55,7 +60,7 @@ class S3Store(Store):
             # put_object would turn this header into metadata, and overwrite.
             url = self._minio.presigned_put_object(bucket, name, timedelta(minutes=10))
             # S3 answers 409 to the loser of a close race, who should ask again.
-            retries = urllib3.Retry(total=5, backoff_factor=0.1, status_forcelist=[409, 500, 502, 503, 504])
+            retries = _RETRIES.new(status_forcelist=[409, *_SERVER_FAULTS])
             reply = self._http.request("PUT", url, body=data, headers={"If-None-Match": "*"}, retries=retries)
             if reply.status not in (200, 412):
                 raise S3Error.fromxml(reply)

@@ -39,6 +39,7 @@ def test_fixtures_are_mounted_and_cameras_stand_clear_and_see_them(setting):
         assert facing[2] == pytest.approx(0) or fixture.label == "smoke_detector"
     for view in scene.views:
         assert backdrop.cast(view.camera.position, np.vstack([np.eye(3), -np.eye(3)]))[1].min() > 0.1
+        assert np.isfinite(backdrop.cast(view.camera.position, np.array([[0.0, 0, 1]]))[1][0])  # Under the ceiling.
     assert all(in_view(scene))
 
 

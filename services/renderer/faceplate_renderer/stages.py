@@ -53,9 +53,9 @@ class Stage:
         return Caster([[*self.parts, *self.doors, *rest], *(subject.parts for subject in subjects)])
 
     def is_indoors(self, point: Floats) -> bool:
-        """A built-in room, which has no name, needs no check: it has no doorway or stairwell to stray into."""
+        """A clear view is not enough: a camera could have one through a window, or from a stairwell."""
         outlines = [venue.outline for venue in (*self.venues, *self.neighbours)]
-        return not self.venues[0].name or bool(np.any(shapely.contains_xy(outlines, point[0], point[1])))
+        return bool(np.any(shapely.contains_xy(outlines, point[0], point[1])))
 
 
 def stage_built_in(recipe: Recipe, library: Library, dice: Dice) -> Stage:

@@ -18,6 +18,8 @@ LOWEST_SCORE = 0.01
 MAX_CANDIDATES = 1000
 MAX_DETECTIONS = 100
 SAME_OBJECT_OVERLAP = 0.5
+# A pass that gives an object less than this share of its best score has not seen it.
+WEAKEST_VOTE = 0.2
 # The long sides, in the network's pixels, at which it judges an object well.
 TRUSTED_SIDES = (22, 256)
 
@@ -39,7 +41,7 @@ def search(forward: Forward, photo: Photo, sizes: Sequence[int], lowest: float =
     passes, pixels = [], photo.pixels
     scales = np.array(sizes, np.float32) / max(photo.width, photo.height)
     # A merged score is a mean, to which weaker detections contribute.
-    floor = lowest if len(sizes) == 1 else LOWEST_SCORE
+    floor = lowest if len(sizes) == 1 else max(LOWEST_SCORE, WEAKEST_VOTE * lowest)
     for scale in scales.tolist():
         source = pixels if pixels.shape[1] <= photo.pixels.shape[1] else photo.pixels  # Never an enlargement.
         pixels = resize(source, max(1, round(photo.width * scale)), max(1, round(photo.height * scale)))
@@ -78,6 +80,7 @@ def _merge(passes: list[Detections], scales: Floats) -> Detections:
     octaves_off = np.abs(np.log2(sides / sides.clip(*TRUSTED_SIDES)))
     trust = np.exp(-6 * (octaves_off - octaves_off.min(axis=1, keepdims=True)))
     same = overlaps(leaders.boxes, everything.boxes) > SAME_OBJECT_OVERLAP
+    same &= everything.scores >= WEAKEST_VOTE * leaders.scores[:, None]
     votes = (same & (leaders.class_ids[:, None] == everything.class_ids)) * everything.scores
     origin = np.repeat(np.arange(len(passes)), [len(found) for found in passes])
     by_pass = np.stack([(votes * (origin == index)).max(axis=1) for index in range(len(passes))], axis=1)

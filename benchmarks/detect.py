@@ -105,7 +105,8 @@ def load(client: Client, _: int, frames: list[bytes]) -> None:
             yield Frame(encoded=frames[number % len(frames)], time=time.perf_counter())
 
     def ages_ms(size: int) -> list[float]:
-        return [1000 * (time.perf_counter() - response.time) for response in client.stream(camera(), size=size)]
+        ages = [1000 * (time.perf_counter() - response.time) for response in client.stream(camera(), size=size)]
+        return ages[:-1]  # No newer frame replaces the last while it waits, so its age is that of the queue.
 
     rows = [("size", "streams", "p50 ms", "p99 ms", "p99 of halves", "dropped", "answers/s each")]
     for size in (0, 640):

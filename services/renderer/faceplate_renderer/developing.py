@@ -12,7 +12,7 @@ Region = tuple[int, int, int, int]
 _DETAIL_SIDES_PX = (7, 110)
 """Smaller things have no detail to save, and larger ones have pixels enough."""
 _MARGIN_PX = 6
-_MOST_LOOKALIKES = 6
+_MOST_LOOKALIKES = 10
 _LEVELS = np.linspace(0, 4, 16384)
 # Linear up to a shoulder that rolls the highlights off, as a camera's curve does.
 _SHOULDER = np.where(_LEVELS < 0.55, _LEVELS, 0.55 + 0.45 * np.tanh((_LEVELS - 0.55) / 0.45))
@@ -25,7 +25,7 @@ def detail_regions(scene: Scene, camera: Camera, truth: Truth) -> list[Region]:
     frame = np.array([camera.width, camera.height])
     fixtures = [scene.fixtures[instance - 1] for instance in truth.unoccluded_areas]
     regions: list[Region] = []
-    for things, most in ((fixtures, len(fixtures)), (scene.lookalikes[::-1], _MOST_LOOKALIKES)):
+    for things, most in ((fixtures, len(fixtures)), (scene.lookalikes, _MOST_LOOKALIKES)):
         found: list[Region] = []
         for thing in things:
             pixels, depths = camera.project(thing.corners)
@@ -36,7 +36,7 @@ def detail_regions(scene: Scene, camera: Camera, truth: Truth) -> list[Region]:
             in_frame = min(right - left, bottom - top) > 2 * _MARGIN_PX
             if sized and in_frame and truth.depth_mm[top:bottom, left:right].max() >= depths.min() * 1000:
                 found.append((left, top, right, bottom))
-        regions += found[:most]
+        regions += found[:: len(found) // (most + 1) + 1]
     return regions
 
 

@@ -22,7 +22,7 @@ OTHERS = "others"
 Weights = dict[str, Annotated[float, Field(ge=0, le=1e6)]]
 Own = Mapping[str, Collection[str]]
 """The user's own names, by table: the classes of added assets, and the assets as styles."""
-_LOOKALIKES_PER_FIXTURE = 0.7
+_LOOKALIKES_PER_FIXTURE = 0.9
 _FEWEST_FIXTURES = 12
 _Side = Annotated[int, Field(ge=64, le=4096)]
 # The client uploads these files, and a run names them by their checksum, wherever they were.

@@ -30,7 +30,7 @@ from faceplate_renderer.machine import check_engine
 from faceplate_renderer.recipe import MAX_WALK_FRAMES, Recipe, parse_recipe
 from faceplate_renderer.workers import Workers
 
-RENDERER_VERSION = 5
+RENDERER_VERSION = 6
 MAX_FRAMES = 1_000_000
 
 

@@ -7,7 +7,8 @@ from faceplate_renderer.paint.colours import BLACK, BRASS, CHROME, LAMP, STEEL, 
 from faceplate_renderer.paint.lettering import gibberish, pictogram
 from faceplate_renderer.paint.patterns import mosaic, stone, wood
 from faceplate_renderer.paint.prints import INK, PAPER, WHOLE, Area, artwork, blank, label, stamp
-from faceplate_renderer.scene import Surface, moved, turn
+from faceplate_renderer.rooms.oddments import any_oddment
+from faceplate_renderer.scene import Surface, moved, scale, turn
 from faceplate_renderer.shapes import blob, box, curve, decal, disc, frame, patch, slab, tube
 
 
@@ -165,6 +166,10 @@ def _ornament(dice: Dice, surface: Surface) -> Model:
     return Model([boss, *(scroll.turned("z", arm * 360 / arms) for arm in range(arms))])
 
 
+def _oddment(dice: Dice, _surface: Surface) -> Model:
+    return Model(moved(any_oddment(dice), scale(1000 * dice.uniform(1, 1.6))))
+
+
 def _tool_rail(dice: Dice, _surface: Surface) -> Model:
     count = dice.randint(3, 6)
     parts = [tube(hardware(dice), [(-40, 0, 18), (count * 65, 0, 18)], 6)]
@@ -196,6 +201,7 @@ STYLES = [
     Style("sign", "safety_sign", _safety_sign, {"eye": 3, "high": 2}, 1.5),
     Style("decoration", "plaque", _plaque, {"worktop": 3, "reach": 2, "eye": 2, "low": 1}, 3),
     Style("decoration", "accent_tile", _accent_tile, {"worktop": 4, "reach": 2, "eye": 1, "low": 1}, 4, _ANY),
+    Style("decoration", "oddment", _oddment, {"worktop": 2, "reach": 3, "eye": 2, "low": 2, "high": 1}, 8),
     Style("latch", "latch", _latch, {"worktop": 2, "reach": 3, "eye": 1, "low": 1}, 3.5),
     Style("decoration", "ornament", _ornament, {"worktop": 1, "reach": 1, "eye": 3}, 1.5, _ANY),
     Style("decoration", "tool_rail", _tool_rail, {"worktop": 3, "eye": 1}, 0.8),

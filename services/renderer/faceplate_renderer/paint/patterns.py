@@ -143,7 +143,8 @@ def _grain(dice: Dice) -> Field:
 
 def wood(dice: Dice) -> Surface:
     tint = colour(dice, {"timber": 3, "brown": 2})
-    return _surface(_tinted(_grain(dice), tint), dice.uniform(0.5, 1), "gloss", dice.uniform(0.25, 0.55))
+    knots = np.clip(noise(dice, 32, 20) - dice.uniform(1.9, 3.5), 0, 0.3) * 2
+    return _surface(_tinted(_grain(dice) * (1 - knots), tint), dice.uniform(0.5, 1), "gloss", dice.uniform(0.25, 0.55))
 
 
 def boards(dice: Dice) -> Surface:

@@ -2,9 +2,10 @@
 
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.colours import BLACK, CHROME, DARK_GLASS, PORCELAIN, STEEL, WHITE
-from faceplate_renderer.paint.prints import artwork, display, label
+from faceplate_renderer.paint.prints import display
 from faceplate_renderer.rooms.decor import Decor
 from faceplate_renderer.rooms.joinery import SHADOW, bar, knob
+from faceplate_renderer.rooms.oddments import strew
 from faceplate_renderer.rooms.room import Piece
 from faceplate_renderer.scene import Part, Surface, moved, shift, turn
 from faceplate_renderer.shapes import blob, box, curve, cylinder, decal, disc, frame, lathe, patch, slab, tube
@@ -80,10 +81,7 @@ def fridge(dice: Dice, decor: Decor) -> Piece:
         piece.fit("handle", "bar", bar(body, 0.7 if paired else 0.3, 0.011), shift(x, y, 0.7) @ turn("z", 90))
     if paired:
         piece.fit("appliance_panel", "keypad", _controls(dice, body, 0.18, 0.3), shift(-width / 4, 1.15, 0.7))
-    for note in range(dice.pick(0, 0, 3, 9)):
-        side, picture = dice.uniform(0.04, 0.16), label(dice, side=48) if dice.chance(0.6) else artwork(dice)
-        paper = decal(picture, side, side * dice.uniform(0.7, 1.5)).turned("z", dice.spread(8))
-        piece.add(paper.at(dice.spread(width * 0.35), dice.uniform(0.8, height - 0.15), 0.702 + note * 0.0003))
+    piece.add(*strew(dice, (0.05 - width / 2, width / 2 - 0.05), (0.7, height - 0.05), 0.701, 16))
     return piece
 
 

@@ -5,7 +5,18 @@ from collections.abc import Callable
 import numpy as np
 
 from faceplate_renderer.dice import Dice
-from faceplate_renderer.paint.colours import BLACK, CHROME, DARK_GLASS, LAMP, STEEL, WHITE, colour, hardware, plastic
+from faceplate_renderer.paint.colours import (
+    BLACK,
+    CHROME,
+    DARK_GLASS,
+    GOODS,
+    LAMP,
+    STEEL,
+    WHITE,
+    colour,
+    hardware,
+    plastic,
+)
 from faceplate_renderer.paint.prints import artwork, label
 from faceplate_renderer.rooms.room import Piece
 from faceplate_renderer.scene import Part, Surface, moved, shift, turn
@@ -99,6 +110,25 @@ def photo(dice: Dice) -> list[Part]:
     return moved([block(dice.pick(WHITE, BLACK, plastic(dice)), width, height, 0.012), picture], turn("x", -12))
 
 
+def leaflet(dice: Dice) -> list[Part]:
+    """Return a card or leaflet that leans back or lies flat."""
+    width, height = dice.uniform(0.06, 0.2), dice.uniform(0.06, 0.24)
+    paper = decal(label(dice, side=64), width, height).at(0, height / 2, 0.002)
+    return moved([block(WHITE, width, height, 0.002), paper], turn("x", -dice.pick(8, 20, 88)))
+
+
+def toy(dice: Dice) -> list[Part]:
+    """Return a figurine, a bag or a soft toy: lumps on top of each other, often red."""
+    surfaces, parts, y = [plastic(dice, GOODS | {"red": 6}), plastic(dice)], [], 0.0
+    for _ in range(dice.randint(1, 4)):
+        width, height = dice.log_uniform(0.03, 0.16), dice.log_uniform(0.03, 0.18)
+        lump = blob(dice.pick(surfaces[0], *surfaces), width, height, width, dice.uniform(0.4, 1))
+        spot = disc(dice.pick(BLACK, WHITE), width / 6, width / 2).at(y=y + height / 2)
+        parts += [lump.at(dice.spread(0.02), y), *(spot.at(x * width / 6) for x in dice.pick((), (-1, 1)))]
+        y += height * 0.8
+    return parts
+
+
 def table_lamp(dice: Dice) -> list[Part]:
     shade = dice.pick(LAMP.shaded(0.6), Surface(colour(dice, "ivory")))
     stem = cylinder(hardware(dice), 0.01, 0.34)
@@ -116,6 +146,8 @@ _KINDS: dict[Callable[[Dice], list[Part]], float] = {
     utensils: 1,
     fruit: 0.6,
     photo: 1,
+    leaflet: 2,
+    toy: 2,
 }
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from faceplate_renderer.dice import Dice
 from faceplate_renderer.paint.prints import PAPER
 from faceplate_renderer.rooms.decor import Decor
+from faceplate_renderer.rooms.oddments import strew
 from faceplate_renderer.rooms.room import Piece
 from faceplate_renderer.scene import Part, Surface, moved, shift, turn
 from faceplate_renderer.shapes import Span, blob, box, curve, disc, frame, lathe, loft, patch, rectangle, slab, tube
@@ -91,6 +92,7 @@ def cupboard(dice: Dice, decor: Decor, x: Span, y: Span, depth: float, drawers: 
         for level in (y[0] + 0.1, y[1] - 0.1) if decor.hinged else ():
             place = shift(across - side * (wide - reveal) / 2, level, depth - 0.002)
             piece.fit("hinge", "surface_hinge", hinge(decor.hardware, 0.055), place)
+    piece.add(*strew(dice, x, y, depth, 2))
     return piece
 
 
@@ -118,4 +120,5 @@ def door(dice: Dice, decor: Decor) -> Piece:
     piece.fit("handle", "door_handle", latch, shift(side * (half - 0.065), 1, 0.018))
     for level in (0.25, 1, 1.8):
         piece.fit("hinge", "butt_hinge", hinge(metal, 0.09), shift(-side * half, level, 0.028))
+    piece.add(*strew(dice, (-half, half), (0.5, 1.9), 0.008 if style == "flat" else 0.018, 3))
     return piece

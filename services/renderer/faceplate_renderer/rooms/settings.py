@@ -26,6 +26,7 @@ from faceplate_renderer.rooms.furniture import (
 )
 from faceplate_renderer.rooms.joinery import door
 from faceplate_renderer.rooms.room import Piece, Room
+from faceplate_renderer.rooms.storage import lockers, noticeboard, slats
 from faceplate_renderer.shapes import Span
 
 Furniture = Callable[[Dice, Decor], Piece]
@@ -62,6 +63,7 @@ class Setting:
     """How much more or less often than elsewhere each class turns up here."""
 
 
+_ANYWHERE = (wall_shelf, chest, chair, floor_item, door, lockers, noticeboard, slats)
 _DOMESTIC = {"extinguisher": 0.4, "exit_sign": 0.4, "thermostat": 0.7}
 _PUBLIC = {"extinguisher": 2.2, "exit_sign": 2.4, "thermostat": 1.5, "socket": 0.55}
 _KITCHEN, _ISLAND, _VANITY = (fitted.kitchen,), (fitted.kitchen, fitted.island), (fitted.vanity,)
@@ -136,6 +138,16 @@ SETTINGS = {
         (shelves, table, fridge, pipes, pipes, floor_item, floor_item),
         classes=_PUBLIC,
     ),
+    "storeroom": Setting(
+        "storeroom",
+        10,
+        (3.4, 5),
+        (3, 4.2),
+        _HOME_WALLS,
+        _HARD_FLOORS,
+        (lockers, lockers, fridge, door, wardrobe, noticeboard, lockers, chest, shelves, slats, chest, wall_shelf),
+        (table,),
+    ),
     "hallway": Setting(
         "corridor", 4, (4, 6), (1.5, 2.2), _HOME_WALLS, _HARD_FLOORS, (door, door, chest, floor_item), windows=0
     ),
@@ -165,7 +177,7 @@ def build_room(setting: Setting, library: Library, dice: Dice) -> Room:
     for parts in library.pieces(dice):
         if not room.stand(Piece(parts), dice):
             room.stand_free(Piece(parts), dice)
-    for furniture in (*setting.against_walls, *dice.choices((wall_shelf, chest, chair, floor_item, door), k=2)):
+    for furniture in (*setting.against_walls, *dice.choices(_ANYWHERE, k=3)):
         room.stand(furniture(dice, decor), dice)
     for furniture in setting.free_standing:
         room.stand_free(furniture(dice, decor), dice)

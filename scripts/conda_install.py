@@ -1,6 +1,7 @@
 """Installs programs from conda-forge, with no conda: `conda_install.py FOLDER PACKAGE...`."""
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -13,3 +14,5 @@ async def install(folder: str, packages: list[str]) -> None:
 
 
 asyncio.run(install(sys.argv[1], sys.argv[2:]))
+# rattler's threads cannot be stopped, and now and then crash an interpreter that is shutting down.
+os._exit(0)

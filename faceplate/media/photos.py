@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from faceplate.errors import InvalidInput, OverLimit
-from faceplate.settings import MIB, Settings
+from faceplate.limits import check_photo_bytes
+from faceplate.settings import Settings
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = None  # Our own limit is checked before any pixel is decoded.
 
 Rgb = NDArray[np.uint8]
+PADDING_GREY = 114  # What a network sees beyond a picture's edge.
 # Only JPEG can be decoded at a reduced size. Other photos with more pixels than this are decoded one at a time.
 HUGE_PIXELS = 30_000_000
 _HUGE_PHOTO = threading.Lock()
@@ -50,13 +52,6 @@ class Photo:
             return self
         size = (self.height, self.width) if quarters_clockwise % 2 else (self.width, self.height)
         return Photo(np.asarray(cv2.rotate(self.pixels, _TURNS[quarters_clockwise]), np.uint8), *size)
-
-
-def check_photo_bytes(size: int, limits: Settings) -> None:
-    if size > limits.max_photo_bytes:
-        raise OverLimit(
-            f"The photo is over the limit of {limits.max_photo_bytes / MIB:g} MiB (FACEPLATE_MAX_PHOTO_BYTES)."
-        )
 
 
 @contextmanager

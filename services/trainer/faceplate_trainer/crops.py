@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from faceplate.boxes import Floats, areas, clipped, long_sides, to_array, to_box
 from faceplate.inference.search import PHOTO_SIZE
-from faceplate.media.photos import Photo, Rgb, resize
+from faceplate.media.photos import PADDING_GREY, Photo, Rgb, resize
 from faceplate.v1.labeler_pb2 import Annotation, Sample
 
 CROP = 256
@@ -18,7 +18,6 @@ CROP = 256
 OBJECT_SIDES = (13, 230)
 SMALLEST_SIDE = 9
 LEAST_VISIBLE = 0.45
-PADDING = (114, 114, 114)
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def _warp(photo: Photo, matrix: Floats, scale: float) -> Rgb:
     linear = matrix[:, :2] * (photo.width / pixels.shape[1], photo.height / pixels.shape[0])
     # OpenCV counts from pixels' centres, and boxes from their corners.
     shift = matrix[:, 2] + linear.sum(axis=1) / 2 - 0.5
-    warped = cv2.warpAffine(pixels, np.column_stack([linear, shift]), (CROP, CROP), borderValue=PADDING)
+    warped = cv2.warpAffine(pixels, np.column_stack([linear, shift]), (CROP, CROP), borderValue=(PADDING_GREY,) * 3)
     return np.asarray(warped, np.uint8)
 
 

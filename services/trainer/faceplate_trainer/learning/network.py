@@ -8,8 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from faceplate.media.photos import PADDING_GREY
 from faceplate_trainer.architectures import Architecture
-from faceplate_trainer.learning.stem import PADDING_GREY, Stem
+from faceplate_trainer.learning.stem import Stem
 
 STRIDES = (8, 16, 32)
 _FIRST_SCORE = 0.005

@@ -3,9 +3,10 @@
 import torch
 from torch import Tensor, nn
 
+from faceplate.media.photos import PADDING_GREY
+
 IMAGENET_MEAN = (123.675, 116.28, 103.53)
 IMAGENET_STD = (58.395, 57.12, 57.375)
-PADDING_GREY = 114
 
 
 class Stem(nn.Module):

@@ -1,11 +1,11 @@
 """The calling side of gRPC: deadlines, retries, tokens, request ids, and statuses turned back into our errors."""
 
 import json
-import math
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from typing import Any, cast
 
@@ -40,7 +40,7 @@ EXPLAINED_TRAILER = ("x-faceplate-explained", "1")
 
 
 def transport_options(settings: Settings) -> list[tuple[str, Any]]:
-    """A stream of frames has no deadline, so both ends ping to find a peer that has vanished."""
+    """A stream may be idle for long, so both ends ping to find a peer that has vanished."""
     return [
         ("grpc.max_receive_message_length", settings.max_message_bytes),
         ("grpc.keepalive_time_ms", 20_000),
@@ -74,16 +74,47 @@ class Channel(grpc.Channel):
             self._inner = grpc.insecure_channel(address, options)
 
     def unary_unary(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_once(self._inner.unary_unary(*args, **kwargs), self._settings.deadline_seconds)
+        method = self._inner.unary_unary(*args, **kwargs)
+
+        def call(request: Any, timeout: float | None = self._settings.deadline_seconds) -> Any:
+            try:
+                return method(request, timeout=timeout, metadata=self._headers())
+            except grpc.RpcError as error:
+                raise self._translate(error) from None
+
+        return call
 
     def stream_unary(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_once(self._inner.stream_unary(*args, **kwargs), None)
+        method = self.stream_stream(*args, **kwargs)  # They are the same on the wire.
+
+        def call(requests: Iterable[Any], timeout: float | None = None) -> Any:
+            taken = threading.Event()
+
+            def noted() -> Iterator[Any]:
+                for request in requests:
+                    taken.set()
+                    yield request
+
+            def has_stalled() -> bool:
+                stalled = not taken.is_set()
+                taken.clear()
+                return stalled
+
+            replies = method(noted(), timeout)
+            replies.is_due = has_stalled
+            try:
+                [reply] = replies
+            finally:
+                replies.cancel()
+            return reply
+
+        return call
 
     def unary_stream(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_many(self._inner.unary_stream(*args, **kwargs), self._settings.deadline_seconds)
+        return self._replying_many(self._inner.unary_stream(*args, **kwargs))
 
     def stream_stream(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_many(self._inner.stream_stream(*args, **kwargs), None)
+        return self._replying_many(self._inner.stream_stream(*args, **kwargs))
 
     def subscribe(self, callback: Any, try_to_connect: bool = False) -> None:
         self._inner.subscribe(callback, try_to_connect)
@@ -100,29 +131,22 @@ class Channel(grpc.Channel):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _replying_once(self, method: Callable[..., Any], deadline: float | None) -> Callable[..., Any]:
-        def call(request: Any, timeout: float | None = deadline) -> Any:
-            try:
-                return method(request, timeout=timeout, metadata=self._headers())
-            except grpc.RpcError as error:
-                raise self._translate(error) from None
+    def _replying_many(self, method: Callable[..., Any]) -> Callable[..., "Replies"]:
+        silence = self._settings.deadline_seconds
 
-        return call
-
-    def _replying_many(self, method: Callable[..., Any], silence: float | None) -> Callable[..., "_Replies"]:
         def translate(error: grpc.RpcError, silent: bool) -> FaceplateError:
             if silent:
                 return Unavailable(f"{self._peer} said nothing for {silence:g} s. Check it, then repeat the command.")
             return self._translate(error)
 
-        return lambda request, timeout=None: _Replies(
+        return lambda request, timeout=None: Replies(
             method(request, timeout=timeout, metadata=self._headers()), translate, silence
         )
 
     def _headers(self) -> list[tuple[str, str]]:
         headers = [(REQUEST_ID_HEADER, request_id.get() or uuid.uuid4().hex[:16])]
         if self._settings.token:
-            headers.append(("authorization", f"Bearer {self._settings.token.strip()}"))
+            headers.append(("authorization", f"Bearer {self._settings.token}"))
         return headers
 
     def _translate(self, error: grpc.RpcError) -> FaceplateError:
@@ -136,31 +160,41 @@ class Channel(grpc.Channel):
         return error_for(code, text)
 
 
-class _Replies(Iterator[Any]):
+class Replies(Iterator[Any]):
     """A stream of replies. Dropping it cancels the call, as `cancel` does from any thread.
 
     A long call repeats its progress, so its deadline is on the wait for each reply. Pings are not enough:
     gRPC can hold a call for ever, with no connection to ping, if its server dies just as it connects.
     """
 
-    def __init__(
-        self, call: Any, translate: Callable[[grpc.RpcError, bool], FaceplateError], silence: float | None
-    ) -> None:
+    def __init__(self, call: Any, translate: Callable[[grpc.RpcError, bool], FaceplateError], patience: float) -> None:
+        self.cancel = call.cancel
+        # Silence counts only while this holds. A caller that streams its requests knows when a reply is due.
+        self.is_due: Callable[[], bool] = lambda: True
         self._call = call
         self._translate = translate
-        self._silence = silence
-        self.cancel = call.cancel
+        self._patience = patience
+        self._listening = False
+        self._silence = 0.0
+        tick = min(1, patience / 10)
+        threading.Thread(target=Replies._watch, args=(weakref.ref(self), tick), daemon=True).start()
 
     def __next__(self) -> Any:
-        began = time.monotonic()
-        alarm = threading.Timer(self._silence, self.cancel) if self._silence else None
-        if alarm:
-            alarm.daemon = True
-            alarm.start()
+        self._silence, self._listening = 0, True
         try:
             return next(self._call)
         except grpc.RpcError as error:
-            raise self._translate(error, time.monotonic() - began >= (self._silence or math.inf)) from None
+            raise self._translate(error, self._silence >= self._patience) from None
         finally:
-            if alarm:
-                alarm.cancel()
+            self._listening = False
+
+    @staticmethod
+    def _watch(reference: "weakref.ref[Replies]", tick: float) -> None:
+        """Ticks are counted, and not read off a clock, so that a suspended caller does not blame its server."""
+        while (replies := reference()) and not replies._call.done():
+            replies._silence = replies._silence + tick if replies._listening and replies.is_due() else 0
+            if replies._silence >= replies._patience:
+                replies.cancel()
+                return
+            del replies
+            time.sleep(tick)

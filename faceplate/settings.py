@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, Field, FilePath, PositiveInt, ValidationError
+from pydantic import BeforeValidator, Field, FilePath, PositiveInt, StringConstraints, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from faceplate.errors import InvalidInput
@@ -13,8 +13,10 @@ PORTS = {"renderer": 50051, "labeler": 50052, "trainer": 50053, "detector": 5005
 MIB = 2**20
 GIB = 2**30
 
+# gRPC refuses any other character in a header, with an error that quotes the header.
+Token = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]*$")]
 Tokens = Annotated[
-    list[str],
+    list[Token],
     NoDecode,
     BeforeValidator(lambda value: value.replace(",", " ").split() if isinstance(value, str) else value),
     Field(repr=False),
@@ -22,7 +24,9 @@ Tokens = Annotated[
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="FACEPLATE_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="FACEPLATE_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     store: str = str(platformdirs.user_data_path("faceplate"))
     store_access_key: str | None = None
@@ -35,7 +39,7 @@ class Settings(BaseSettings):
     labeler: str | None = None
     trainer: str | None = None
     detector: str | None = None
-    token: str | None = Field(None, repr=False)
+    token: Token | None = Field(None, repr=False)
     tls: bool = False
     tls_ca: FilePath | None = None
     deadline_seconds: float = Field(120, gt=0)

@@ -1,11 +1,16 @@
 import os
 import uuid
 
+import hypothesis
 import pytest
 
 from faceplate.settings import Settings
 from faceplate.store import open_store
 from tests.processes import Minio
+
+# Property tests try the same examples on every run and machine.
+hypothesis.settings.register_profile("seeded", deadline=None, derandomize=True, database=None)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -14,6 +19,8 @@ def _own_home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("FACEPLATE_")]:
             patch.delenv(name)
+        # Without cached bytecode, each of the tests' many processes would compile torch and gRPC anew.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         patch.setenv("FACEPLATE_STORE", str(tmp_path_factory.mktemp("default-store")))
         yield
 

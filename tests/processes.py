@@ -49,9 +49,18 @@ def environment(**settings):
     return os.environ | {f"FACEPLATE_{name.upper()}": str(value) for name, value in settings.items()}
 
 
-def run(*arguments, check=True, **settings):
-    """Run a command with these settings."""
-    command = [*FACEPLATE, *map(str, arguments)]
+def capped(megabytes):
+    """Return a prefix for a command, whose processes then cannot allocate more. Threads' whole stacks count."""
+    return ["prlimit", f"--data={megabytes * 10**6}", f"--stack={2**21}"]
+
+
+def peak_megabytes(pid):
+    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) // 1000
+
+
+def run(*arguments, check=True, under=(), **settings):
+    """Run a command with these settings, and `under` another command."""
+    command = [*under, *FACEPLATE, *map(str, arguments)]
     done = subprocess.run(command, env=environment(**settings), capture_output=True, text=True, timeout=600)
     assert "Traceback" not in done.stderr, done.stderr
     assert not check or done.returncode == 0, done.stderr
@@ -82,20 +91,23 @@ class Process:
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
-        self.process.communicate(timeout=30)
+        try:
+            self.process.communicate(timeout=30)
+        finally:
+            self.process.kill()
         return self.process.returncode
 
 
 class Service(Process):
     """`faceplate serve`. After `stop`, `start` brings it back at the same address."""
 
-    def __init__(self, name, address=None, **settings):
-        self.name, self.settings = name, settings
+    def __init__(self, name, address=None, under=(), **settings):
+        self.name, self.settings, self._under = name, settings, under
         self.address = address or f"127.0.0.1:{free_port()}"
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115
 
     def start(self):
-        command = [*FACEPLATE, "serve", self.name, "--listen", self.address]
+        command = [*self._under, *FACEPLATE, "serve", self.name, "--listen", self.address]
         self.process = subprocess.Popen(
             command, env=environment(**self.settings), stdout=subprocess.PIPE, stderr=self._log
         )

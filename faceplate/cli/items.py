@@ -16,8 +16,7 @@ def list_items(as_json: Json = False) -> None:
         (item.name, f"{item.kind}, served" if item.served else item.kind, item.summary or "unfinished")
         for item in items
     ]
-    starter = ("starter", "model" if any(item.served for item in items) else "model, served", "built in")
-    show(items, table(("NAME", "KIND", "CONTENTS"), starter, *rows), as_json)
+    show(items, table(("NAME", "KIND", "CONTENTS"), *rows), as_json)
 
 
 @app.command()

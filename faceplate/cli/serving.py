@@ -1,6 +1,5 @@
 """Commands that run services."""
 
-import signal
 import threading
 from contextlib import ExitStack
 from typing import Annotated, Literal
@@ -9,6 +8,7 @@ import typer
 
 from faceplate.cli.console import Json, show, table
 from faceplate.errors import Unavailable
+from faceplate.signals import WAKE_SECONDS, set_on_signal
 
 app = typer.Typer()
 
@@ -43,8 +43,7 @@ def up(
     addresses = {service: f"127.0.0.1:{port + offset}" for offset, service in enumerate(PORTS)}
     settings = load_settings(**addresses, probe_port=None, metrics_port=None)
     stopping = threading.Event()
-    for stop_signal in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop_signal, lambda *_: stopping.set())
+    set_on_signal(stopping)
     with announce(settings, addresses), ExitStack() as cleanup:
         children = [ServiceProcess(service, address, settings) for service, address in addresses.items()]
         for child in children:
@@ -54,7 +53,7 @@ def up(
         for child in children:
             child.wait_until_serving()
         show(addresses, table(*addresses.items()), as_json)
-        while not stopping.wait(0.5):
+        while not stopping.wait(WAKE_SECONDS):
             for child in children:
                 if not child.running:
                     raise Unavailable(f"The {child.service} ended. Its log is above.")

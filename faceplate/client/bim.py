@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from faceplate.client.companions import with_companions
 from faceplate.client.connection import Connection, OnProgress, follow
-from faceplate.client.files import LocalFile, tree_at
+from faceplate.client.files import LocalFile, tree_at, write_new
 from faceplate.client.uploads import upload
 from faceplate.errors import InvalidInput, Refused, blamed
 from faceplate.media.models import EXPORTS, IFC_SUFFIXES, MODEL_SUFFIXES, check_model, suffix_of
@@ -84,9 +84,7 @@ class BimVerbs(Connection):
             pieces.append(reply.data)
             if on_progress and reply.progress.stage:
                 on_progress(reply.progress)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with target.open("xb") as copy:
-            copy.writelines(pieces)
+        write_new(target, pieces)
         update: pb.ModelUpdate = reply.update
         update.left_out.update({row.id: f"flagged: {row.review}" for row in rows if row.review})
         return update
@@ -104,7 +102,7 @@ def _model_files(path: Path, wanted: str, limits: Settings) -> Iterator[tuple[Lo
         files = with_companions(path)
         yield files[0], files
         return
-    with tree_at(path) as files:
+    with tree_at(path, limits) as files:
         models = [file for file in files if suffix_of(file.path) in MODEL_SUFFIXES]
         models = [file for file in models if _is_named(file, wanted)] or models
         if len({PurePosixPath(file.path).stem for file in models}) > 1:

@@ -90,7 +90,6 @@ class Connection:
         if "log_level" not in self.settings.model_fields_set:
             private["log_level"] = "warning"
         settings = self.settings.model_copy(update=private)
-        self._sockets.mkdir(mode=0o700, exist_ok=True)
         for service in missing:
             self._children[service] = ServiceProcess(service, self._address(service), settings)
 

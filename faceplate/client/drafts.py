@@ -10,7 +10,6 @@ from faceplate.client.files import LocalFile
 from faceplate.client.sources import Gathered
 from faceplate.errors import InvalidInput, OverLimit
 from faceplate.exports.coco import coco_bbox
-from faceplate.media.photos import check_photo_bytes
 from faceplate.parallel import map_ahead
 from faceplate.v1.detector_pb2 import Answer
 from faceplate.v1.labeler_pb2 import LABEL_FORMAT_COCO
@@ -41,7 +40,6 @@ def with_drafts(client: DetectingVerbs, found: Gathered, on_progress: OnProgress
 def _answers(client: DetectingVerbs, photos: Sequence[LocalFile], model: str, on_progress: OnProgress) -> list[Answer]:
     def answer(photo: LocalFile) -> Answer | str:
         try:
-            check_photo_bytes(photo.size, client.settings)
             return client.detect_photo(photo.read(), model=model)
         except (InvalidInput, OverLimit) as error:
             return f"{photo.path}: {error}"

@@ -3,15 +3,18 @@
 import io
 import os
 import posixpath
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from faceplate.errors import InvalidInput
+from faceplate.limits import check_tree_size
 from faceplate.media.names import is_junk
+from faceplate.settings import Settings
 
 
 class LocalFile(NamedTuple):
@@ -48,11 +51,12 @@ class LocalFile(NamedTuple):
 
 
 @contextmanager
-def tree_at(path: Path) -> Iterator[list[LocalFile]]:
+def tree_at(path: Path, limits: Settings) -> Iterator[list[LocalFile]]:
     """List a folder or a zip in order of path, without what operating systems leave there."""
     if path.is_dir():
         yield folder_files(path)
         return
+    check_tree_size(_stated_members(path), 0, limits)  # Listing a million of them takes half a gigabyte.
     try:
         archive = _open_zip(path)
     except zipfile.BadZipFile:
@@ -81,6 +85,26 @@ def _walk(folder: str, prefix: str, ancestors: tuple[Path, ...]) -> Iterator[Loc
                 yield LocalFile(path, entry.stat().st_size, entry.path)
             elif (real := Path(entry.path).resolve()) not in ancestors:  # Links are followed, but not in circles.
                 yield from _walk(entry.path, f"{path}/", (*ancestors, real))
+
+
+def write_new(path: Path, pieces: Iterable[bytes]) -> None:
+    """Write a file that must not exist yet, and leave none of it if the disk fills."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    file = path.open("xb")
+    try:
+        with file:
+            file.writelines(pieces)
+    except BaseException:
+        path.unlink()
+        raise
+
+
+def _stated_members(path: Path) -> int:
+    """Read the count in the record that ends a zip of over 65,535 members: PKWARE's APPNOTE, 4.3.14."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 2**17))
+        record = re.search(rb"PK\x06\x06.{28}(.{8}).{16}PK\x06\x07", file.read(), re.DOTALL)
+    return int.from_bytes(record[1], "little") if record else 0
 
 
 def _open_zip(path: Path) -> zipfile.ZipFile:

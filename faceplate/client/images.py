@@ -9,7 +9,8 @@ from faceplate.client.connection import OnProgress, follow
 from faceplate.client.detecting import DetectingVerbs
 from faceplate.client.recipes import recipe_files
 from faceplate.client.uploads import upload
-from faceplate.errors import InvalidInput
+from faceplate.errors import InvalidInput, blamed
+from faceplate.limits import check_photo_bytes
 from faceplate.v1 import labeler_pb2 as pb
 from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
 from faceplate.v1.renderer_pb2 import ListFramesRequest, PlanRunRequest, RenderOrder, RenderShardRequest, Shard
@@ -105,7 +106,7 @@ class ImageVerbs(DetectingVerbs):
             text = Path(recipe).read_text("utf-8-sig") if recipe else ""
         except UnicodeDecodeError:
             raise InvalidInput(f"{recipe} is not UTF-8 text. Save it as UTF-8.") from None
-        with recipe_files(text, Path(recipe or "").parent) as files:
+        with recipe_files(text, Path(recipe or "").parent, self.settings) as files:
             sent = upload(self, "renderer", name, files) if files else ""
         return RenderOrder(name=name, count=count, seed=seed, recipe=text, upload=sent, **choices)
 
@@ -135,7 +136,10 @@ class ImageVerbs(DetectingVerbs):
             old, equals, new = (part.strip() for part in rule.partition("="))
             request.renames[old] = new if equals else old
             request.only_renamed |= not equals
-        with gather(Path(path), [old for old, new in request.renames.items() if new]) as gathered:
+        with gather(Path(path), [old for old, new in request.renames.items() if new], self.settings) as gathered:
+            if heaviest := max(gathered.photos, key=lambda photo: photo.size, default=None):
+                with blamed(heaviest.path):
+                    check_photo_bytes(heaviest.size, self.settings)
             found = gathered
             if draft:
                 from faceplate.client.drafts import with_drafts

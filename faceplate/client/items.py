@@ -1,6 +1,8 @@
 """Verbs for items of any kind."""
 
 from faceplate.client.connection import Connection, OnProgress
+from faceplate.store import open_store
+from faceplate.store.models import overview
 from faceplate.v1 import items_pb2 as pb
 from faceplate.v1.items_pb2_grpc import ItemServiceStub
 
@@ -25,7 +27,9 @@ class ItemVerbs(Connection):
         self._items(self.item(name).owner).CancelJob(pb.CancelJobRequest(name=name))
 
     def list(self) -> tuple[pb.Item, ...]:
-        """Return every item, finished or not, oldest first."""
+        """Return the starter and then every item, finished or not, oldest first."""
+        if not self._external("labeler"):  # Starting one would double the wait.
+            return tuple(overview(open_store(self.settings)))
         return tuple(self._items().ListItems(pb.ListItemsRequest()).items)
 
     def _items(self, service: str = "labeler") -> ItemServiceStub:

@@ -11,8 +11,9 @@ from faceplate.client.results import Result
 from faceplate.client.streaming import FrameStream
 from faceplate.errors import InvalidInput, OverLimit
 from faceplate.inference.search import STREAM_SIZE
+from faceplate.limits import check_photo_bytes
 from faceplate.media.names import PHOTO_SUFFIXES, is_junk, suffix_of
-from faceplate.media.photos import check_photo_bytes, encode_jpeg
+from faceplate.media.photos import encode_jpeg
 from faceplate.parallel import map_ahead
 from faceplate.settings import Settings
 from faceplate.v1 import detector_pb2 as pb

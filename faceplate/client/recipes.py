@@ -8,12 +8,13 @@ from pathlib import Path
 from faceplate.client.companions import with_companions
 from faceplate.client.files import LocalFile, tree_at
 from faceplate.errors import InvalidInput
+from faceplate.settings import Settings
 
 _FILE_KEYS = ("textures", "hdris", "furniture")
 
 
 @contextmanager
-def recipe_files(text: str, folder: Path) -> Iterator[list[LocalFile]]:
+def recipe_files(text: str, folder: Path, limits: Settings) -> Iterator[list[LocalFile]]:
     """List them as the renderer expects them. Their paths in the recipe are relative to `folder`."""
     files: list[LocalFile] = []
     with ExitStack() as archives:
@@ -22,7 +23,7 @@ def recipe_files(text: str, folder: Path) -> Iterator[list[LocalFile]]:
             if not path.exists():
                 raise InvalidInput(f"Recipe key {key}: there is no {path}. Paths start from the recipe's folder.")
             if path.is_dir() or path.suffix.lower() == ".zip":
-                found = archives.enter_context(tree_at(path))
+                found = archives.enter_context(tree_at(path, limits))
             elif key == "furniture":
                 found = with_companions(path)
             else:

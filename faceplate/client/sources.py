@@ -14,6 +14,7 @@ from faceplate.client import open_images
 from faceplate.client.files import LocalFile, folder_files, tree_at
 from faceplate.errors import InvalidInput
 from faceplate.media.names import PhotoIndex, is_photo, suffix_of
+from faceplate.settings import Settings
 from faceplate.v1 import labeler_pb2 as pb
 
 _YOLO_SUFFIXES = {".txt", ".names", ".labels", ".data", ".yaml", ".yml"}
@@ -30,11 +31,11 @@ class Gathered:
 
 
 @contextmanager
-def gather(path: Path, classes: Iterable[str]) -> Iterator[Gathered]:
+def gather(path: Path, classes: Iterable[str], limits: Settings) -> Iterator[Gathered]:
     """`classes` are those to take from Open Images' tables."""
     path.stat()
     if path.is_dir() or path.suffix.lower() == ".zip":
-        with tree_at(path) as files:
+        with tree_at(path, limits) as files:
             yield _filtered(_sorted_out(files), classes)
     else:
         yield _filtered(_around(path.absolute()), classes)

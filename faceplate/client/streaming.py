@@ -4,7 +4,9 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from typing import cast
 
+from faceplate.channels import Replies
 from faceplate.client.register import Register
 from faceplate.errors import Unavailable
 from faceplate.v1 import detector_pb2 as pb
@@ -42,7 +44,9 @@ class FrameStream:
         try:
             while True:
                 try:
-                    for response in connect().DetectStream(self._requests(self._call)):
+                    replies = cast(Replies, connect().DetectStream(self._requests(self._call)))
+                    replies.is_due = self._awaits_answer
+                    for response in replies:
                         if response.frame_id <= answered:  # The frame that a survey resumed from.
                             continue
                         # Counted here, so that frames lost on our side or with a connection are included.
@@ -101,6 +105,10 @@ class FrameStream:
                 request = self._unsent.popleft()
                 self._unanswered.append(request)
             yield request
+
+    def _awaits_answer(self) -> bool:
+        """A camera may pause for as long as it likes."""
+        return bool(self._unanswered or self._unsent or self._exhausted)
 
     def _is_over(self, call: int) -> bool:
         return self._closed or self._call != call or (self._exhausted and not self._unsent)

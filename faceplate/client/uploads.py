@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from faceplate.client.connection import Connection, OnProgress
 from faceplate.client.files import LocalFile
+from faceplate.limits import check_tree_size
 from faceplate.settings import MIB
-from faceplate.store.uploads import CHUNK_BYTES, check_tree_size
+from faceplate.store.uploads import CHUNK_BYTES
 from faceplate.v1.shared_pb2 import Progress
 from faceplate.v1.uploads_pb2 import UploadRequest
 from faceplate.v1.uploads_pb2_grpc import UploadServiceStub

@@ -29,7 +29,9 @@ _LABELER_ONLY = {"datasets": ("/faceplate.v1.ItemService/CancelJob",)}
 
 class Access:
     def __init__(self, settings: Settings, service: str) -> None:
-        self._tokens = [(token.encode(), scope) for scope in _SCOPES for token in getattr(settings, f"{scope}_tokens")]
+        self._tokens = [
+            (token.encode(), scope) for scope in _SCOPES for token in getattr(settings, f"{scope}_tokens") if token
+        ]
         extra = _LABELER_ONLY if service == "labeler" else {}
         self._allowed = {scope: prefixes + extra.get(scope, ()) for scope, prefixes in _SCOPES.items()}
 

@@ -23,21 +23,25 @@ def main(service: str, address: str) -> None:
     parent = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # What libraries print must not reach the parent's pipe.
 
+    orphaned = threading.Event()
+
     def started(host: Host) -> None:
         print(file=parent, flush=True)
-        threading.Thread(target=_stop_with_parent, args=(host,), daemon=True).start()
+        threading.Thread(target=_stop_with_parent, args=(host, orphaned), daemon=True).start()
 
     try:
         serve(service, address, settings, started)
     except FaceplateError as error:
         print(error, file=parent, flush=True)
-    if address.startswith("unix:"):
-        with suppress(OSError):  # The last one out removes the folder, even if the parent was killed.
+    # While the parent lives, its folder must stay, or another user could make one in its place.
+    if orphaned.is_set() and address.startswith("unix:"):
+        with suppress(OSError):  # The last one out removes it.
             Path(address.removeprefix("unix:")).parent.rmdir()
 
 
-def _stop_with_parent(host: Host) -> None:
+def _stop_with_parent(host: Host, orphaned: threading.Event) -> None:
     os.read(0, 1)
+    orphaned.set()
     host.stopping.set()
     time.sleep(host.settings.shutdown_seconds + 3)
     os._exit(1)

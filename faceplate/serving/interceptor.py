@@ -1,5 +1,6 @@
 """Gives every call a request id and an access check, and turns its end into a status, a log line and metrics."""
 
+import errno
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -41,6 +42,10 @@ class Interceptor(grpc.ServerInterceptor):
         shape = next(name for name in _HANDLERS if getattr(handler, name))
         behaviour = getattr(handler, shape)
 
+        def refuse(_requests: Any, context: grpc.ServicerContext) -> None:
+            with self._call(method, headers, context):
+                raise refusal
+
         def reply_once(request: Any, context: grpc.ServicerContext) -> Any:
             with self._call(method, headers, context):
                 return behaviour(request, context)
@@ -49,6 +54,12 @@ class Interceptor(grpc.ServerInterceptor):
             with self._call(method, headers, context):
                 yield from behaviour(request, context)
 
+        try:
+            self._access.check_call(method, headers.get("authorization", ""))
+        except FaceplateError as error:
+            refusal = error
+            # Taken as a stream, a stranger's message is never read into memory.
+            return grpc.stream_unary_rpc_method_handler(refuse)
         wrapped = reply_many if handler.response_streaming else reply_once
         return _HANDLERS[shape](wrapped, handler.request_deserializer, handler.response_serializer)
 
@@ -58,7 +69,6 @@ class Interceptor(grpc.ServerInterceptor):
         structlog.contextvars.bind_contextvars(request_id=request_id.get())
         started, code, text = time.monotonic(), "OK", ""
         try:
-            self._access.check_call(method, headers.get("authorization", ""))
             yield
         except FaceplateError as error:
             code, text = error.code, str(error)
@@ -67,8 +77,7 @@ class Interceptor(grpc.ServerInterceptor):
             raise
         except Exception as error:
             log.exception("call failed", method=method)
-            code = "INTERNAL"
-            text = f"The service failed ({type(error).__name__}). See request {request_id.get()} in its log."
+            code, text = _explained(error)
         finally:
             seconds = time.monotonic() - started
             CALLS.labels(method, code).inc()
@@ -77,3 +86,12 @@ class Interceptor(grpc.ServerInterceptor):
         if code != "OK":
             context.set_trailing_metadata((EXPLAINED_TRAILER,))
             context.abort(grpc.StatusCode[code], text.encode()[:MAX_ERROR_BYTES].decode(errors="ignore"))
+
+
+def _explained(error: Exception) -> tuple[str, str]:
+    """Return the status for a failure that no code expected."""
+    if isinstance(error, MemoryError):
+        return "RESOURCE_EXHAUSTED", "The service ran out of memory. Give it more, then repeat the command."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "UNAVAILABLE", "The service's temporary folder (TMPDIR) is full. Make room, then repeat the command."
+    return "INTERNAL", f"The service failed ({type(error).__name__}). See request {request_id.get()} in its log."

@@ -7,8 +7,8 @@ import grpc
 from faceplate.errors import InvalidInput, NotFound, Refused
 from faceplate.serving.host import Host
 from faceplate.serving.jobs import Job
-from faceplate.store.items import delete_item, get_item, list_items
-from faceplate.store.models import Models
+from faceplate.store.items import delete_item, get_item
+from faceplate.store.models import overview
 from faceplate.v1 import items_pb2 as pb
 from faceplate.v1 import items_pb2_grpc
 
@@ -24,10 +24,7 @@ class _Servicer(items_pb2_grpc.ItemServiceServicer):
         self._release = release
 
     def ListItems(self, request: pb.ListItemsRequest, context: grpc.ServicerContext) -> pb.ListItemsResponse:
-        items, served = list_items(self._host.store), Models(self._host.store).served()
-        for item in items:
-            item.served = item.name == served
-        return pb.ListItemsResponse(items=items)
+        return pb.ListItemsResponse(items=overview(self._host.store))
 
     def GetItem(self, request: pb.GetItemRequest, context: grpc.ServicerContext) -> pb.GetItemResponse:
         return pb.GetItemResponse(item=get_item(self._host.store, request.name))

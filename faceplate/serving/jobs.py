@@ -36,9 +36,9 @@ class Job:
         self._ended = False
 
     def report(self, stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
-        self.check()
         DONE.labels(self.name).set(done)
         TOTAL.labels(self.name).set(total)
+        self.check()
         with self._changed:
             self._progress = Progress(stage=stage, done=done, total=total, note=note)
             self._changed.notify_all()
@@ -70,6 +70,7 @@ class Job:
 
     def run(self, work: Callable[["Job"], object], forget: Callable[[], object]) -> None:
         try:
+            self.report("starting")
             self.result = work(self)
         except Exception as error:
             self._failure = error

@@ -1,7 +1,6 @@
 """Runs one service until it is told to stop."""
 
 import os
-import signal
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +20,7 @@ from faceplate.serving.host import Host
 from faceplate.serving.interceptor import Interceptor
 from faceplate.serving.logs import configure_logs
 from faceplate.settings import Settings
+from faceplate.signals import WAKE_SECONDS, set_on_signal
 
 log = structlog.get_logger()
 HEALTH_SECONDS = 3
@@ -49,8 +49,7 @@ def serve(
         ],
     )
     host = Host(service, settings, server)
-    for stop_signal in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(stop_signal, lambda *_: host.stopping.set())
+    set_on_signal(host.stopping)
     with host.cleanup:
         _listen(server, address, _credentials(settings))
         _load_mount(service)(host)
@@ -64,7 +63,8 @@ def serve(
         threading.Thread(target=_keep_health, args=(host, checks), daemon=True).start()
         log.info("serving", address=address)
         started(host)
-        host.stopping.wait()
+        while not host.stopping.wait(WAKE_SECONDS):
+            pass
         log.info("stopping")
         checks.enter_graceful_shutdown()
         calls_ended = server.stop(settings.shutdown_seconds)

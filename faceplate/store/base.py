@@ -8,13 +8,19 @@ from faceplate.errors import Corrupt, NotFound
 
 # A key is BUCKET/ITEM/REST, so deleting an item is the same in every bucket. `items` holds the manifests.
 BUCKETS = ("items", "uploads", "assets", "renders", "datasets", "models")
+_WAY_OUT = "Repeat the command that made it. If that does not mend it, restore a backup, or delete its item first."
 
 
 class Store(ABC):
     """An object is seen whole or not at all. A store that cannot be reached raises `Unavailable`."""
 
     @abstractmethod
-    def put(self, key: str, data: bytes) -> None: ...
+    def put(self, key: str, data: bytes, durable: bool = True) -> None:
+        """A write that is not `durable` is quicker, but a power cut may damage it until its folder is flushed."""
+
+    @abstractmethod
+    def flush(self, folder: str) -> None:
+        """Make everything under a folder durable."""
 
     @abstractmethod
     def create(self, key: str, data: bytes) -> bool:
@@ -38,13 +44,13 @@ class Store(ABC):
     def get(self, key: str) -> bytes:
         data = self.find(key)
         if data is None:
-            raise NotFound(f"The store has no {key}. Restore it from a backup, or make its item again.")
+            raise NotFound(f"The store has no {key}. {_WAY_OUT}")
         return data
 
-    def save(self, folder: str, suffix: str, data: bytes) -> str:
+    def save(self, folder: str, suffix: str, data: bytes, durable: bool = True) -> str:
         """Write under a key that holds the checksum, so that no rival writer can change it. Return the key."""
         key = f"{folder}/{hashlib.sha256(data).hexdigest()}{suffix}"
-        self.put(key, data)
+        self.put(key, data, durable)
         return key
 
     def load(self, key: str) -> bytes:
@@ -56,4 +62,4 @@ class Store(ABC):
 
 
 def damaged(key: str) -> Corrupt:
-    return Corrupt(f"{key} in the store is damaged. Restore it from a backup, or make its item again.")
+    return Corrupt(f"{key} in the store is damaged. {_WAY_OUT}")

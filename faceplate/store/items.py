@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Generic
 
 from google.protobuf.message import Message
@@ -20,6 +21,7 @@ OWNERS = {
     "model": "trainer",
 }
 RESERVED_NAMES = {"starter", "imagenet"}
+_DAMAGED = "damaged: restore it, or delete it"
 
 
 def check_name(name: str) -> str:
@@ -94,6 +96,8 @@ def find_item(store: Store, name: str) -> Item | None:
 
 
 def get_item(store: Store, name: str) -> Item:
+    if name in RESERVED_NAMES:
+        raise InvalidInput(f"{name} is built in, and is not in the store.")
     item = _describe(store, name)
     if item is None:
         raise NotFound(f"Nothing is named {name}. `faceplate list` shows what there is.")
@@ -109,8 +113,10 @@ def list_items(store: Store) -> list[Item]:
 
 def delete_item(store: Store, name: str, release: Callable[[str], None] = lambda name: None) -> None:
     """Unpublish, free the data, then free the name, so that an interrupted delete can be repeated."""
-    users = [item.name for item in list_items(store) if name in item.depends_on]
-    if users:
+    items = list_items(store)
+    users = [item.name for item in items if name in item.depends_on]
+    # A damaged item is of no use to them, and making it again gives them back what they need.
+    if users and not any(item.name == name and item.summary == _DAMAGED for item in items):
         raise Refused(f"{name} is used by {', '.join(users)}. Delete that first.")
     release(name)
     store.delete(manifest_key(name))
@@ -123,7 +129,11 @@ def _describe(store: Store, name: str) -> Item | None:
     try:
         return find_item(store, name)
     except Corrupt:
-        return Item(name=name, owner="labeler", summary="damaged: restore it, or delete it")
+        item = Item(name=name, owner="labeler")
+        with suppress(Corrupt):
+            item = find_record(store, _claim_key(name), Item) or item
+        item.summary = _DAMAGED
+        return item
 
 
 def _claimed(store: Store, name: str) -> Item:

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from faceplate.store.base import Store
 from faceplate.store.folder import FolderStore
-from faceplate.store.items import Items
+from faceplate.store.items import Items, list_items
 from faceplate.store.records import encode_records, find_record
+from faceplate.v1.items_pb2 import Item
 from faceplate.v1.trainer_pb2 import Model, Promotions
 
 STARTER = "starter"
@@ -40,3 +41,12 @@ class Models:
 
     def set_promotions(self, names: list[str]) -> None:
         self._store.put(_PROMOTIONS, encode_records(Promotions(models=names)))
+
+
+def overview(store: Store) -> list[Item]:
+    """List the starter and then every stored item, and mark the model that is served."""
+    items = [Item(name=STARTER, kind="model", owner="trainer", finished=True, summary="built in"), *list_items(store)]
+    served = Models(store).served()
+    for item in items:
+        item.served = item.name == served
+    return items

@@ -37,7 +37,7 @@ def find_record(store: Store, key: str, kind: type[RecordT]) -> RecordT | None:
         fields = envelope["records"].get(kind.DESCRIPTOR.name)
         # During a rolling upgrade, newer replicas store fields that older ones do not know.
         return None if fields is None else json_format.ParseDict(fields, kind(), ignore_unknown_fields=True)
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, json_format.ParseError) as error:
         raise damaged(key) from error
 
 

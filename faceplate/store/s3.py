@@ -51,9 +51,12 @@ class S3Store(Store):
             http_client=self._http,
         )
 
-    def put(self, key: str, data: bytes) -> None:
+    def put(self, key: str, data: bytes, durable: bool = True) -> None:
         with self._at(key) as (bucket, name):
             self._minio.put_object(bucket, name, io.BytesIO(data), len(data))
+
+    def flush(self, folder: str) -> None:
+        """S3 acknowledges only what is durable."""
 
     def create(self, key: str, data: bytes) -> bool:
         with self._at(key) as (bucket, name):

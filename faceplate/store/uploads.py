@@ -4,32 +4,27 @@ import functools
 import itertools
 import re
 import tempfile
+import threading
 import time
 from array import array
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from faceplate.errors import InvalidInput, NotFound, OverLimit, Unavailable
+from faceplate.errors import FaceplateError, InvalidInput, NotFound, Unavailable
+from faceplate.limits import check_tree_size
 from faceplate.parallel import map_ahead
-from faceplate.settings import GIB, MIB, Settings
+from faceplate.settings import MIB, Settings
 from faceplate.store.base import Store
 from faceplate.store.items import check_name, find_item
 from faceplate.v1.uploads_pb2 import UploadedFile, UploadedTree, UploadRequest
 
 CHUNK_BYTES = 4 * MIB
+# How long a finished upload waits for its request: any upload, and one that is only read once.
 ABANDONED_SECONDS = 24 * 3600
-
-
-def check_tree_size(files: int, size: int, limits: Settings) -> None:
-    if files > limits.max_archive_files:
-        raise OverLimit(
-            f"These are over the limit of {limits.max_archive_files:,} files (FACEPLATE_MAX_ARCHIVE_FILES)."
-        )
-    if size > limits.max_archive_bytes:
-        raise OverLimit(
-            f"These files are over the limit of {limits.max_archive_bytes / GIB:g} GiB (FACEPLATE_MAX_ARCHIVE_BYTES)."
-        )
+UNREAD_SECONDS = 600
+# How long an upload outlasts a service that was killed while holding it.
+LEASE_SECONDS = 30
 
 
 class Upload:
@@ -46,7 +41,7 @@ class Upload:
         return self._starts[index + 1] - self._starts[index]
 
     def read(self, index: int, at_most: int | None = None) -> bytes:
-        return b"".join(self._pieces(index, at_most))
+        return b"".join(self.pieces(index, at_most))
 
     @contextmanager
     def laid_out(self) -> Iterator[Path]:
@@ -56,14 +51,14 @@ class Upload:
                 try:
                     Path(folder, path).parent.mkdir(parents=True, exist_ok=True)
                     with Path(folder, path).open("xb") as file:
-                        file.writelines(self._pieces(index))
+                        file.writelines(self.pieces(index))
                 except (FileExistsError, NotADirectoryError):
                     raise InvalidInput(f"Two of the files are named {path}. Rename one.") from None
                 except OSError as error:
                     raise Unavailable(f"{path} cannot be unpacked in {folder}: {error.strerror}.") from None
             yield Path(folder)
 
-    def _pieces(self, index: int, at_most: int | None = None) -> Iterator[memoryview]:
+    def pieces(self, index: int, at_most: int | None = None) -> Iterator[memoryview]:
         position, end = self._starts[index : index + 2]
         end = min(end, position + at_most) if at_most else end
         while position < end:
@@ -76,23 +71,46 @@ class Upload:
 class Uploads:
     """What one service has been sent. Deleting an item deletes its uploads."""
 
-    def __init__(self, store: Store, service: str) -> None:
+    def __init__(self, store: Store, service: str, read_once: bool = False) -> None:
+        """Uploads that are `read_once` belong to no item, so they are swept even if their name is claimed."""
         self._store = store
         self._service = service
+        self._read_once = read_once
 
     def receive(self, requests: Iterator[UploadRequest], limits: Settings) -> str:
         first = next(requests, UploadRequest())
         folder, tree = self._folder(first.name), UploadedTree()
-        self._sweep()
-        self._store.put(f"{folder}/begun", b"%d" % time.time())
+        save = functools.partial(self._store.save, folder, durable=not self._read_once)
         try:
-            chunks = _chunks(itertools.chain([first], requests), tree, limits)
-            for key in map_ahead(lambda chunk: self._store.save(folder, "", chunk), chunks, 2):
-                tree.chunks.append(key.rpartition("/")[2])
+            with self.held(first.name):
+                chunks = _chunks(itertools.chain([first], requests), tree, limits)
+                for key in map_ahead(lambda chunk: save("", chunk), chunks, 2):
+                    tree.chunks.append(key.rpartition("/")[2])
+                checksum = Path(save(".tree", tree.SerializeToString())).stem
         except BaseException:
             self.discard_unclaimed(first.name)
             raise
-        return Path(self._store.save(folder, ".tree", tree.SerializeToString())).stem
+        self._keep(first.name, UNREAD_SECONDS if self._read_once else ABANDONED_SECONDS)
+        return checksum
+
+    @contextmanager
+    def held(self, name: str) -> Iterator[None]:
+        """Keep every replica from sweeping a name's uploads, for as long as this block and this process last."""
+        released = threading.Event()
+
+        def renew() -> None:
+            while not released.wait(LEASE_SECONDS / 6):
+                with suppress(FaceplateError):
+                    self._keep(name, LEASE_SECONDS)
+
+        self._keep(name, LEASE_SECONDS)
+        renewing = threading.Thread(target=renew, daemon=True)
+        renewing.start()
+        try:
+            yield
+        finally:
+            released.set()
+            renewing.join()
 
     def open(self, name: str, upload: str) -> Upload:
         """`upload` is the checksum that `receive` returned for this name."""
@@ -112,11 +130,19 @@ class Uploads:
         if find_item(self._store, name) is None:
             self.discard(name)
 
-    def _sweep(self) -> None:
-        for key in list(self._store.keys("uploads")):
-            begun = key.endswith(f"/{self._service}/begun") and self._store.find(key)
-            if begun and time.time() - int(begun) > ABANDONED_SECONDS:
-                self.discard_unclaimed(key.split("/")[1])
+    def sweep(self) -> None:
+        """Discard the uploads whose time is up."""
+        for key in [key for key in self._store.keys("uploads") if key.endswith(f"/{self._service}/expires")]:
+            expires, name = self._store.find(key), key.split("/")[1]
+            if expires is None or (expires.isdigit() and time.time() < int(expires)):
+                continue
+            if self._read_once or find_item(self._store, name) is None:
+                self.discard(name)
+            else:
+                self._store.delete(key)  # It is its item's now.
+
+    def _keep(self, name: str, seconds: float) -> None:
+        self._store.put(f"{self._folder(name)}/expires", b"%d" % (time.time() + seconds))
 
     def _folder(self, name: str) -> str:
         return f"uploads/{check_name(name)}/{self._service}"

@@ -69,7 +69,7 @@ class ItemServiceServicer:
     """
 
     def ListItems(self, request, context):
-        """Lists the items of every kind, finished or not, oldest first.
+        """Lists the built-in model, and then the items of every kind, finished or not, oldest first.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

@@ -19,7 +19,7 @@ class ItemServiceStub:
 
     def __init__(self, channel: _grpc.Channel) -> None: ...
     ListItems: _grpc.UnaryUnaryMultiCallable[_items_pb2.ListItemsRequest, _items_pb2.ListItemsResponse]
-    """Lists the items of every kind, finished or not, oldest first."""
+    """Lists the built-in model, and then the items of every kind, finished or not, oldest first."""
     GetItem: _grpc.UnaryUnaryMultiCallable[_items_pb2.GetItemRequest, _items_pb2.GetItemResponse]
     """Describes an item of any kind."""
     DeleteItem: _grpc.UnaryUnaryMultiCallable[_items_pb2.DeleteItemRequest, _items_pb2.DeleteItemResponse]
@@ -40,7 +40,7 @@ class ItemServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _items_pb2.ListItemsRequest,
         context: _grpc.ServicerContext,
     ) -> _items_pb2.ListItemsResponse:
-        """Lists the items of every kind, finished or not, oldest first."""
+        """Lists the built-in model, and then the items of every kind, finished or not, oldest first."""
 
     @_abc_1.abstractmethod
     def GetItem(

@@ -94,7 +94,7 @@ class LabelerServiceServicer:
         raise NotImplementedError('Method not implemented!')
 
     def PublishRun(self, request, context):
-        """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it only counts them.
+        """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it gives no image set.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

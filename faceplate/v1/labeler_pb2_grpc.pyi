@@ -19,7 +19,7 @@ class LabelerServiceStub:
     Generate: _grpc.UnaryStreamMultiCallable[_labeler_pb2.GenerateRequest, _labeler_pb2.GenerateResponse]
     """Has the renderers render an order, then labels and publishes it. Repeating the call resumes or rejoins it."""
     PublishRun: _grpc.UnaryStreamMultiCallable[_labeler_pb2.PublishRunRequest, _labeler_pb2.PublishRunResponse]
-    """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it only counts them."""
+    """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it gives no image set."""
     ImportPhotos: _grpc.UnaryStreamMultiCallable[_labeler_pb2.ImportPhotosRequest, _labeler_pb2.ImportPhotosResponse]
     """Makes an image set from uploaded photos and their labels, and discards the upload."""
     CreateDataset: _grpc.UnaryUnaryMultiCallable[_labeler_pb2.CreateDatasetRequest, _labeler_pb2.CreateDatasetResponse]
@@ -52,7 +52,7 @@ class LabelerServiceServicer(metaclass=_abc_1.ABCMeta):
         request: _labeler_pb2.PublishRunRequest,
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_labeler_pb2.PublishRunResponse]:
-        """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it only counts them."""
+        """Labels and publishes a run whose shards were rendered elsewhere. While frames are missing it gives no image set."""
 
     @_abc_1.abstractmethod
     def ImportPhotos(

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from faceplate.errors import Corrupt, InvalidInput
@@ -54,7 +54,6 @@ def test_ranks_and_workers_get_equal_shares_that_cover_the_set_once(client, elev
     assert sorted(served) == sources(client.batches(eleven))
 
 
-@settings(deadline=None, derandomize=True, database=None)
 @given(st.integers(0, 50), st.integers(1, 70), st.none() | st.integers(0, 2**64 - 1))
 def test_shares_are_equal_however_few_the_samples(count, shares, seed):
     parts = [share_of(count, seed, share, shares).tolist() for share in range(shares)]

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -11,8 +11,6 @@ from faceplate_labeler.imports.pictures import prepare_picture
 from faceplate_labeler.splits import hold_out, join_places, leaking
 from tests.labeler.sources import encoded, photo, photo_set, scene
 from tests.processes import shared_path
-
-seeded = settings(deadline=None, derandomize=True, database=None)
 
 
 @pytest.fixture(scope="module")
@@ -137,7 +135,6 @@ def test_real_photos_match_their_resized_copies_and_no_other():
     assert duplicate_groups(np.frombuffer(prints, np.uint8).reshape(80, -1)).tolist() == [*range(40)] * 2
 
 
-@seeded
 @given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 30), st.integers(0, 999)), min_size=1, max_size=60))
 def test_holding_out_never_parts_a_place_or_two_copies(rows):
     pictures, sites, lots = np.array(rows).T
@@ -148,7 +145,6 @@ def test_holding_out_never_parts_a_place_or_two_copies(rows):
     assert held.sum() <= 2 * wanted
 
 
-@seeded
 @given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 3)), min_size=10, max_size=40))
 def test_each_picture_stays_in_exactly_the_latest_of_its_splits(rows):
     groups, splits = np.array(rows).T

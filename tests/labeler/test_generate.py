@@ -10,8 +10,10 @@ from faceplate import Client
 from faceplate.errors import Cancelled, InvalidInput, NameTaken, Unavailable
 from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
+from faceplate.store.folder import FolderStore
 from faceplate.v1.renderer_pb2 import RenderRun
 from faceplate_labeler.renders.fleet import Fleet, replicas_behind
+from faceplate_labeler.renders.publishing import count_frames
 from tests.labeler.sources import boxes_by_stem
 from tests.processes import Service, free_port, run, wait_for
 
@@ -114,6 +116,15 @@ def test_a_cancelled_run_resumes_and_outlives_a_replica(fleet, renderers, recipe
         assert second.result().images == frames() == 12
     assert max(update.done for update in progress if update.stage == "rendering") <= 12
     renderers[1].start()
+
+
+def test_a_long_run_is_listed_only_once_its_last_scenes_are_there(tmp_path, monkeypatch):
+    monkeypatch.setattr("faceplate_labeler.renders.publishing.LISTED_AT_ONCE", 4)
+    store, long_run = FolderStore(tmp_path), RenderRun(name="long", count=10, frames_per_scene=2)
+    for indices, counts in (([1, 2, 3, 4, 5, 6, 8, 9], [0]), ([7], [0, 4, 8, 9]), ([0], [0, 4, 8, 10])):
+        for index in indices:
+            store.put(f"renders/long/frames/{index:06}.json", b"")
+        assert list(count_frames(store, long_run)) == counts
 
 
 def test_with_no_replica_left_the_run_ends_in_a_clear_error():

@@ -11,7 +11,7 @@ from faceplate.errors import InvalidInput, NameTaken, NotFound, OverLimit, Refus
 from faceplate.settings import Settings
 from faceplate.store import open_store
 from tests.labeler.sources import boxes_by_stem, coco, encoded, photo, photo_set, scene, write
-from tests.processes import run, run_json
+from tests.processes import Service, run, run_json
 
 BOX = ("socket", 20, 10, 60, 70)
 TWO_CLASSES = {"a.jpg": photo(), "a.txt": "0 .2 .4 .2 .6\n1 .7 .4 .2 .6", "classes.txt": "Prise\nOutlet\nunused"}
@@ -193,10 +193,11 @@ def test_no_trace_of_where_a_photo_was_taken_is_stored(store_folder, imported):
     assert not [path for path in stored_files(store_folder, image_set.name) if b"SECRET-PLACE" in path.read_bytes()]
 
 
-def test_a_photo_past_a_limit_is_named(tmp_path):
+def test_a_photo_past_the_labelers_own_limits_is_named(tmp_path):
     files = {"heavy.jpg": photo() + bytes(20_000), "wide.png": encoded(Image.new("L", (300, 300)), "PNG")}
     with (
-        Client(store=tmp_path / "store", max_photo_bytes=20_000, max_photo_pixels=50_000) as client,
+        Service("labeler", store=tmp_path / "store", max_photo_bytes=20_000, max_photo_pixels=50_000) as labeler,
+        Client(labeler=labeler.address) as client,
         pytest.raises(InvalidInput, match=r"heavy.jpg: .*MAX_PHOTO_BYTES.*\n  wide.png: .*MAX_PHOTO_PIXELS"),
     ):
         client.import_photos("big", write(tmp_path / "big", files), background=True)

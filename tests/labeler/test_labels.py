@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from pycocotools import mask as coco_mask
@@ -51,7 +51,6 @@ def test_a_box_carries_the_fixtures_and_the_frames_attributes():
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@settings(deadline=None, derandomize=True, database=None)
 @given(arrays(np.uint16, (7, 11), elements=st.integers(0, 1)).filter(np.any))
 def test_box_and_mask_agree_with_pycocotools(ids):
     [annotation] = annotate(ids, 0)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from faceplate.errors import InvalidInput
 from faceplate.media.names import PhotoIndex
 from faceplate.v1 import labeler_pb2 as pb
+from faceplate_labeler.readers.documents import split_list
 from tests.labeler.sources import boxes_by_stem, boxes_of, coco, encoded, photo, scene, voc
 
 BOXES = [("socket", 20, 10, 60, 70), ("switch", 100, 50, 200, 100)]
@@ -270,7 +271,7 @@ spans = [st.lists(st.integers(2, side), min_size=2, max_size=2, unique=True).map
 any_box = st.builds(lambda label, x, y: (label, x[0], y[0], x[1], y[1]), st.sampled_from(["socket", "switch"]), *spans)
 
 
-@settings(max_examples=15, deadline=None, derandomize=True, database=None)
+@settings(max_examples=15)
 @given(st.lists(any_box, max_size=5, unique=True))
 def test_any_boxes_read_the_same_in_every_format(client, imported, boxes):
     lines = [
@@ -278,11 +279,42 @@ def test_any_boxes_read_the_same_in_every_format(client, imported, boxes):
         f"{(right - left) / 200} {(bottom - top) / 100}"
         for label, left, top, right, bottom in boxes
     ]
-    for labels in (darknet("\n".join(lines)), {"x.json": coco({"a.jpg": boxes})}, {"a.xml": voc("a.jpg", boxes)}):
+    rectangles = [
+        {"x": left / 2, "y": top, "width": (right - left) / 2, "height": bottom - top, "rectanglelabels": [label]}
+        for label, left, top, right, bottom in boxes
+    ]
+    for labels in (
+        darknet("\n".join(lines)),
+        {"x.json": coco({"a.jpg": boxes})},
+        {"a.xml": voc("a.jpg", boxes)},
+        {"x.json": [label_studio(*rectangles)]},
+    ):
         assert boxes_by_stem(client.samples(imported({"a.jpg": PHOTO} | labels).name)) == {"a": sorted(boxes)}
 
 
-@settings(max_examples=80, deadline=None, derandomize=True, database=None)
+@settings(max_examples=10)
+@given(st.lists(st.lists(any_box, max_size=3, unique=True), min_size=1, max_size=4), st.randoms())
+def test_coco_annotations_find_their_images_in_any_order(client, imported, boxes, rng):
+    labels = coco({f"{number}.jpg": each for number, each in enumerate(boxes)})
+    rng.shuffle(labels["annotations"])
+    files = {f"{number}.jpg": PHOTO for number in range(len(boxes))} | {"x.json": labels}
+    expected = {str(number): sorted(each) for number, each in enumerate(boxes)}
+    assert boxes_by_stem(client.samples(imported(files).name)) == expected
+
+
+json_values = st.recursive(
+    st.integers(0, 9) | st.sampled_from(["},{", '"', "]"]),
+    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(st.sampled_from("ab"), inner),
+)
+
+
+@given(st.lists(json_values), st.integers(1, 30), st.sampled_from([None, 1]))
+def test_a_long_list_read_in_parts_gives_each_entry_once(values, part_bytes, indent):
+    entries = split_list(memoryview(json.dumps(values, indent=indent).encode()), part_bytes)
+    assert [json.loads(bytes(entry)) for entry in entries] == values
+
+
+@settings(max_examples=80)
 @given(st.data())
 def test_a_mangled_label_file_is_refused_or_gives_boxes_inside_the_picture(client, imported, data):
     files = SOURCES[

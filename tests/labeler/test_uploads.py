@@ -13,6 +13,7 @@ from faceplate.store.uploads import Uploads
 from faceplate.v1.labeler_pb2 import ImageSet
 from faceplate.v1.uploads_pb2 import UploadedFile, UploadRequest
 from tests.labeler.sources import write
+from tests.processes import wait_for
 
 LIMITS = Settings()
 
@@ -74,15 +75,23 @@ def test_a_file_that_shrinks_or_vanishes_is_reported(client, store_folder, tmp_p
         upload(client, "labeler", name, [LocalFile("a", 10, str(tmp_path / "gone"))])
 
 
-def test_an_upload_that_no_item_claimed_is_swept_after_a_day(store):
-    checksums = {name: send(store, name, {"a": b"1"}) for name in ("abandoned", "claimed", "fresh")}
+@pytest.mark.parametrize(("read_once", "kept"), [(False, {"claimed", "fresh", "held"}), (True, {"fresh", "held"})])
+def test_an_upload_is_swept_when_its_time_is_up_unless_its_item_needs_it(store, monkeypatch, read_once, kept):
+    def expire(name):
+        store.put(f"uploads/{name}/labeler/expires", b"%d" % (time.time() - 1))
+
+    monkeypatch.setattr("faceplate.store.uploads.LEASE_SECONDS", 3)
+    checksums = {name: send(store, name, {"a": b"1"}) for name in ("abandoned", "claimed", "fresh", "held")}
     Items(store, "image set", ImageSet).claim("claimed", ImageSet())
-    for name in ("abandoned", "claimed"):
-        store.put(f"uploads/{name}/labeler/begun", b"%d" % (time.time() - 25 * 3600))
-    send(store, "next", {})
-    assert {key.split("/")[1] for key in store.keys("uploads")} == {"claimed", "fresh", "next"}
+    uploads = Uploads(store, "labeler", read_once)
+    with uploads.held("held"):
+        for name in ("abandoned", "claimed", "held"):
+            expire(name)
+        wait_for(lambda: int(store.get("uploads/held/labeler/expires")) > time.time())
+        uploads.sweep()
+    assert {key.split("/")[1] for key in store.keys("uploads")} == kept
     with pytest.raises(NotFound, match="Repeat the command"):
-        Uploads(store, "labeler").open("abandoned", checksums["abandoned"])
+        uploads.open("abandoned", checksums["abandoned"])
 
 
 def test_linked_folders_are_followed_but_not_in_circles(tmp_path):

@@ -1,3 +1,4 @@
+import ctypes
 import os
 import signal
 import subprocess
@@ -11,9 +12,22 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from faceplate import Client
+from faceplate.client.files import LocalFile
+from faceplate.client.uploads import upload
 from faceplate.errors import NotFound, TimedOut, Unavailable
-from faceplate.settings import PORTS
-from tests.processes import FACEPLATE, Minio, Service, children_of, environment, free_port, is_alive, run, wait_for
+from faceplate.settings import MIB, PORTS
+from tests.processes import (
+    FACEPLATE,
+    Minio,
+    Service,
+    children_of,
+    environment,
+    free_port,
+    is_alive,
+    run,
+    run_json,
+    wait_for,
+)
 
 
 def is_serving(address, name=""):
@@ -31,6 +45,14 @@ def test_service_has_health_reflection_json_logs_and_a_clean_stop(name):
         assert service.stop() == 0
         assert len(service.log()) == len(service.log_text().splitlines())
         assert {line["service"] for line in service.log()} == {name}
+
+
+def test_sigterm_that_reaches_another_thread_than_the_main_one_stops_the_service():
+    with Service("labeler") as service:
+        pid = service.process.pid
+        thread = min(int(task.name) for task in Path(f"/proc/{pid}/task").iterdir() if int(task.name) != pid)
+        assert ctypes.CDLL(None).tgkill(pid, thread, signal.SIGTERM) == 0
+        assert service.process.wait(10) == 0
 
 
 def test_health_follows_the_store(tmp_path):
@@ -58,26 +80,43 @@ def test_request_id_follows_a_call_across_services_and_errors_are_counted():
 
 
 def test_call_to_a_frozen_or_absent_service_ends_with_its_name():
-    with Service("labeler") as service, Client(labeler=service.address, deadline_seconds=2) as client:
+    with Service("labeler") as service, Client(labeler=service.address, deadline_seconds=1) as client:
         client.list()
         service.process.send_signal(signal.SIGSTOP)
         with pytest.raises(TimedOut, match="The labeler at"):
             client.list()
-        with pytest.raises(Unavailable, match="said nothing for 2 s"):
+        with pytest.raises(Unavailable, match="said nothing for 1 s"):
             list(client.samples("any"))
+        with pytest.raises(Unavailable, match="said nothing for 1 s"):
+            upload(client, "labeler", "any", [LocalFile.in_memory("a", bytes(20 * MIB))])
         service.stop(signal.SIGKILL)
         with Client(labeler=service.address) as late, pytest.raises(Unavailable, match=service.address):
             late.list()
 
 
-def test_embedded_services_are_private_and_die_with_a_killed_command():
-    script = "import faceplate; c = faceplate.Client(); c.list(); print(c._sockets, flush=True); input()"
+def test_embedded_services_die_with_a_killed_command():
+    script = "import faceplate; c = faceplate.Client(); c.channel('labeler'); print(c._sockets, flush=True); input()"
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as command:
         sockets = Path(os.fsdecode(command.stdout.readline().strip()))
         (child,) = children_of(command.pid)
-        assert sockets.stat().st_mode & 0o777 == 0o700
         command.kill()
     wait_for(lambda: not is_alive(child) and not sockets.exists())
+
+
+def test_list_begins_with_the_starter_with_or_without_a_labeler():
+    with Service("labeler") as service:
+        (starter,) = listed = run_json("list", labeler=service.address)
+    assert (starter["name"], starter["kind"], starter["served"]) == ("starter", "model", True)
+    assert run_json("list") == listed
+
+
+@pytest.mark.parametrize(("command", "heavy"), [("--help", {"grpc", "pydantic", "rich"}), ("list", {"rich", "minio"})])
+def test_quick_commands_load_nothing_heavy(command, heavy):
+    timed = [sys.executable, "-X", "importtime", *FACEPLATE[1:], command]
+    lines = subprocess.run(timed, capture_output=True, text=True, check=True, timeout=60).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "typer" in loaded
+    assert not loaded & {"numpy", "cv2", "PIL", "structlog", *heavy}
 
 
 def test_other_commands_use_a_running_up(tmp_path):
@@ -101,6 +140,7 @@ def test_other_commands_use_a_running_up(tmp_path):
         (["list"], {"max_streams": "many"}, "FACEPLATE_MAX_STREAMS"),
         (["list"], {"store": "s3://bucket"}, "FACEPLATE_STORE must be"),
         (["delete", "absent"], {}, "Nothing is named absent"),
+        (["delete", "starter"], {}, "starter is built in"),
         (["serve", "labeler", "--listen", "0.0.0.0:0"], {}, "FACEPLATE_ADMIN_TOKENS"),
     ],
 )

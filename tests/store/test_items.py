@@ -58,16 +58,17 @@ def test_delete_frees_name_and_data_unless_another_item_needs_them(store, sets):
     assert [*store.keys("items"), *store.keys("renders")] == []
 
 
-def test_damaged_manifest_is_reported_and_can_be_deleted(store, sets):
+def test_damaged_manifest_is_reported_and_can_be_deleted_though_it_is_used(store, sets):
     sets.claim("a", RenderRun())
     sets.publish("a", ImageSet(images=111), "")
+    Items(store, "dataset", Dataset).claim("d", Dataset(), depends_on=["a"])
     key = "items/a/manifest.json"
     store.put(key, store.get(key).replace(b'"images": 111', b'"images": 112'))
     with pytest.raises(Corrupt):
         sets.get("a")
-    assert "damaged" in list_items(store)[0].summary
+    assert [(item.kind, item.summary[:7]) for item in list_items(store)] == [("image set", "damaged"), ("dataset", "")]
     delete_item(store, "a")
-    assert list_items(store) == []
+    assert [item.name for item in list_items(store)] == ["d"]
 
 
 def test_newer_format_asks_for_an_upgrade(store, sets):

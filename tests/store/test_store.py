@@ -1,3 +1,4 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -46,6 +47,16 @@ def test_listing_and_clearing_go_past_one_page(store):
     assert set(store.keys("renders/a")) == keys
     store.clear("renders/a")
     assert not list(store.keys("renders/a"))
+
+
+def test_writing_and_clearing_one_folder_at_once_fails_neither(tmp_path):
+    store = open_store(Settings(store=str(tmp_path)))
+    with ThreadPoolExecutor(3) as pool:
+        writes = [pool.submit(store.put, f"uploads/a/b/{number}", b"", durable=False) for number in range(300)]
+        while not writes[-1].done():
+            store.clear("uploads/a")
+            time.sleep(0.002)
+        assert [write.exception() for write in writes] == [None] * 300
 
 
 def test_changed_object_is_reported_as_damaged(store):

@@ -10,11 +10,10 @@ from faceplate.errors import InvalidInput, OverLimit
 from faceplate.parallel import map_ahead
 from faceplate.settings import MIB
 from faceplate.v1 import labeler_pb2 as pb
-from faceplate_labeler.catalog import Catalog
+from faceplate_labeler.catalog import READERS, Catalog
 from faceplate_labeler.spool import open_spool
 
 DEFAULT_BATCH_SIZE = 16
-READERS = 4
 
 
 def share_of(count: int, seed: int | None, share: int, shares: int) -> NDArray[np.int64]:

@@ -3,15 +3,17 @@
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from faceplate.errors import InvalidInput
+from faceplate.errors import Corrupt, InvalidInput, NotFound
 from faceplate.exports.layout import SPLIT_NAMES
+from faceplate.parallel import map_ahead
 from faceplate.store import Store
 from faceplate.store.items import Items, get_item
 from faceplate.v1 import labeler_pb2 as pb
 
 PAGE_BYTES = 2**19
+READERS = 4
 
 
 class Catalog:
@@ -38,6 +40,15 @@ class Catalog:
         if not re.fullmatch(r"(renders|datasets)/\w[\w.-]*/files/[0-9a-f]{64}\.jpg", key, re.ASCII):
             raise InvalidInput("This does not name a picture. Give a sample's `image`.")
         return self.store.load(key)
+
+    def is_whole(self, pages: Iterable[str], check: Callable[[], object]) -> bool:
+        """Say whether pages and their pictures can all be read. `check` raises if the answer is no longer wanted."""
+        try:
+            for _ in map_ahead(self.store.load, (sample.image for sample in self.samples(pages)), READERS):
+                check()
+        except (Corrupt, NotFound):
+            return False
+        return True
 
     def write_samples(self, name: str, samples: Iterable[pb.Sample]) -> pb.SplitCounts:
         counts, instances = pb.SplitCounts(), Counter[str]()

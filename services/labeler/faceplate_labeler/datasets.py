@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from faceplate.classes import Spellings
-from faceplate.errors import InvalidInput
+from faceplate.errors import Corrupt, InvalidInput, NotFound
 from faceplate.exports.layout import SPLIT_NAMES
 from faceplate.v1 import labeler_pb2 as pb
 from faceplate_labeler.catalog import Catalog, describe, plural
@@ -49,9 +50,12 @@ class _Source:
 
 def create_dataset(catalog: Catalog, request: pb.CreateDatasetRequest) -> pb.Dataset:
     names = list(dict.fromkeys(draw.image_set for draw in (*request.train, *request.val, *request.test)))
-    if catalog.datasets.find(request.name):
+    if made := catalog.datasets.find(request.name):
         catalog.datasets.claim(request.name, request, names)
-        return catalog.datasets.get(request.name)
+        with suppress(Corrupt, NotFound):  # Making it again writes the same pages.
+            for page in (*made.train.pages, *made.val.pages, *made.test.pages):
+                catalog.store.load(page)
+            return made
     sources = {name: _read_source(catalog, name, number, request.seed) for number, name in enumerate(names)}
     notes: list[str] = []
     rows = _choose(sources, request, notes)

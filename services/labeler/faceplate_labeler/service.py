@@ -1,10 +1,11 @@
-"""The labeler's gRPC shell. `faceplate list` starts it, so what needs NumPy or OpenCV is imported where it is used."""
+"""The labeler's gRPC shell. Quick commands start it, so what needs NumPy or OpenCV is imported where it is used."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import grpc
 
-from faceplate.errors import InvalidInput, NameTaken, NotFound, OverLimit
+from faceplate.errors import InvalidInput, NameTaken, NotFound, OverLimit, Unavailable
 from faceplate.serving.host import Host
 from faceplate.serving.items import mount_items
 from faceplate.serving.jobs import Job
@@ -30,7 +31,7 @@ class _Servicer(labeler_pb2_grpc.LabelerServiceServicer):
     def __init__(self, host: Host) -> None:
         self._host = host
         self._catalog = Catalog(host.store)
-        self._uploads = mount_uploads(host)
+        self._uploads = mount_uploads(host, read_once=True)
         self._renderer = RendererServiceStub(host.channel("renderer"))
 
     def Generate(self, request: pb.GenerateRequest, context: Context) -> Iterator[pb.GenerateResponse]:
@@ -45,8 +46,9 @@ class _Servicer(labeler_pb2_grpc.LabelerServiceServicer):
         run = find_request(self._host.store, request.name, RenderRun)
         if run is None:
             raise NotFound(f"No render is named {request.name}. Do the renderer and the labeler share one store?")
-        if (frames := count_frames(self._host.store, run)) < run.count:
-            yield pb.PublishRunResponse(progress=Progress(stage="rendering", done=frames, total=run.count))
+        for frames in count_frames(self._host.store, run):
+            yield pb.PublishRunResponse(progress=Progress(stage="counting frames", done=frames, total=run.count))
+        if frames < run.count:
             return
         for progress in self._finish(run, render=False):
             yield pb.PublishRunResponse(progress=progress)
@@ -77,26 +79,31 @@ class _Servicer(labeler_pb2_grpc.LabelerServiceServicer):
         yield pb.ImportPhotosResponse(image_set=self._catalog.image_sets.get(request.name))
 
     def _import(self, request: pb.ImportPhotosRequest) -> Iterator[Progress]:
-        """The upload holds the photos' GPS tags, so it is discarded however the import ends."""
+        """The upload holds the photos' GPS tags, so it is discarded however the import ends, or else swept."""
         from faceplate_labeler.imports.importing import import_photos
 
         def work(job: Job) -> None:
             try:
-                if not self._catalog.image_sets.find(request.name):
-                    upload = self._uploads.open(request.name, request.upload)
-                    import_photos(self._catalog, upload, request, job, self._host.settings)
+                with self._uploads.held(request.name):
+                    made = self._catalog.image_sets.find(request.name)
+                    if not made or not self._catalog.is_whole(made.pages, job.check):
+                        upload = self._uploads.open(request.name, request.upload)
+                        import_photos(self._catalog, upload, request, job, self._host.settings)
             except (InvalidInput, NotFound, OverLimit):
                 # Another replica may have finished the same import, and discarded the upload.
                 if not self._catalog.image_sets.find(request.name):
                     delete_item(self._host.store, request.name)  # The mended files will be another request.
                     raise
             finally:
-                self._uploads.discard(request.name)
+                with suppress(Unavailable):  # This must not hide how the import ended, and the sweep follows.
+                    self._uploads.discard(request.name)
 
         try:
             self._catalog.image_sets.claim(request.name, request)
         except NameTaken:
-            if not self._host.jobs.find(request.name):
+            # A rival's import, perhaps on another replica, keeps its files in the same folder, and clears it.
+            is_import = find_request(self._host.store, request.name, pb.ImportPhotosRequest) is not None
+            if not is_import or self._catalog.image_sets.find(request.name):
                 self._uploads.discard(request.name)
             raise
         return self._host.jobs.start(request.name, work).follow()

@@ -9,8 +9,8 @@ import msgspec
 from faceplate.classes import Spellings, class_key
 from faceplate.errors import InvalidInput, OverLimit
 from faceplate.exports.layout import IGNORE_SUFFIX
+from faceplate.limits import check_photo_bytes
 from faceplate.media.names import is_photo
-from faceplate.media.photos import check_photo_bytes
 from faceplate.parallel import map_ahead
 from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
@@ -53,6 +53,7 @@ class _Import:
     ) -> None:
         self._catalog, self._source, self._request, self._job, self._limits = catalog, source, request, job, limits
         self._spool = spool
+        self._pictures = f"datasets/{request.name}/files"
         self._spooled_at = array("l", [_UNLABELLED]) * len(source.paths)
         self._rename = functools.cache(_renamer(request))
 
@@ -63,6 +64,8 @@ class _Import:
         counts = self._catalog.write_samples(self._request.name, self._samples(photos, classes))
         if self._source.faults:
             raise FaultySource(self._source.faults)
+        self._job.report("saving")
+        self._catalog.store.flush(self._pictures)
         notes = [*self._request.notes, *self._source.notes()]
         return self._catalog.publish_image_set(self._request.name, classes, counts, notes)
 
@@ -150,7 +153,7 @@ class _Import:
             return error
         sample = pb.Sample(width=picture.width, height=picture.height, fingerprint=picture.fingerprint)
         if not self._source.faults:  # After one, the rest are only checked.
-            sample.image = self._catalog.store.save(f"datasets/{self._request.name}/files", ".jpg", picture.jpeg)
+            sample.image = self._catalog.store.save(self._pictures, ".jpg", picture.jpeg, durable=False)
         return sample
 
 

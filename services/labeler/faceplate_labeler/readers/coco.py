@@ -2,24 +2,27 @@
 
 import posixpath
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from faceplate.exports.layout import YOLO_EXTRAS
-from faceplate_labeler.readers.documents import Document
+from faceplate_labeler.readers.documents import Document, is_empty
 from faceplate_labeler.readers.source import Labels, Region, Source, split_of_file, split_of_folder
 from faceplate_labeler.spool import Spool, open_spool
 
 Id = int | float | str
+_NULL = msgspec.Raw(b"null")
+_MISSING = -1
 
 
 class _File(msgspec.Struct):
-    images: list[msgspec.Raw]
-    annotations: list[msgspec.Raw] | None = None
-    categories: list[msgspec.Raw] = []
+    """Its lists are left as they are in the file."""
+
+    images: msgspec.Raw
+    annotations: msgspec.Raw = _NULL
+    categories: msgspec.Raw = msgspec.Raw(b"[]")
 
 
 class _Category(msgspec.Struct):
@@ -51,13 +54,12 @@ class _Annotation(msgspec.Struct):
 
 def label_files(source: Source) -> list[int]:
     files = [index for index, path in source.files(".json") if posixpath.basename(path) != YOLO_EXTRAS]
-    return [index for index in files if _holds_boxes(source.upload.read(index).replace(b"\0", b""))]
+    return [index for index in files if _holds_boxes(source, index)]
 
 
-def _holds_boxes(data: bytes) -> bool:
-    """Go by keys, so that a file that does not parse is still known, and its fault named."""
-    is_captions = b'"caption"' in data and b'"category_id"' not in data
-    return b'"images"' in data and b'"file_name"' in data and not is_captions
+def _holds_boxes(source: Source, index: int) -> bool:
+    keys = source.json_keys(index, {"images", "file_name", "caption", "category_id"})
+    return {"images", "file_name"} <= keys and ("category_id" in keys or "caption" not in keys)
 
 
 def read(source: Source, files: list[int]) -> Iterator[Labels]:
@@ -71,16 +73,18 @@ def _read_file(source: Source, index: int, spool: Spool) -> Iterator[Labels]:
     file = document.decode(_File)
     if file is None:
         return
-    if file.annotations is None or not (file.annotations or file.categories):
+    if file.annotations == _NULL or (is_empty(file.annotations) and is_empty(file.categories)):
         source.note("COCO files that only list photos, passed over", document.path)
         return
     categories: dict[str, _Category] = {}
     for where, category in document.entries("categories", file.categories, _Category):
         if categories.setdefault(_key(category.id), category).name != category.name:
             source.fault(where, f"the id {category.id} is also that of {categories[_key(category.id)].name}.")
-    images = _images(source, document, file)
-    # An image's annotations may be anywhere in the file, so they wait on disk, and each image keeps their numbers.
-    used, numbers = set(), defaultdict[int, "array[int]"](lambda: array("I"))
+    # An image's annotations may be anywhere in the file, so all wait on disk, the images first. Each entry there
+    # leads to the image's previous annotation: an image to its last one, and its first one back to the image.
+    images, used = _images(source, document, file, spool), set()
+    count = len(spool)
+    previous = array("l", range(count))
     for where, annotation in document.entries("annotations", file.annotations, _Annotation):
         image_id, category_id = _key(annotation.image_id), _key(annotation.category_id)
         if image_id not in images:
@@ -89,8 +93,9 @@ def _read_file(source: Source, index: int, spool: Spool) -> Iterator[Labels]:
             source.fault(where, f"no category has the id {category_id}.")
         elif (region := _region(annotation, str(categories[category_id].name), where)) is None:
             source.fault(where, "it needs a bbox of four numbers, or a polygon.")
-        elif labels := images[image_id]:
-            numbers[labels.photo].append(len(spool))
+        elif (image := images[image_id]) != _MISSING:
+            previous.append(previous[image])
+            previous[image] = len(spool)
             spool.append(msgspec.msgpack.encode(region))
             used.add(category_id)
     # Roboflow lists the project as a category, with the real ones under it.
@@ -99,26 +104,30 @@ def _read_file(source: Source, index: int, spool: Spool) -> Iterator[Labels]:
         str(category.name) for key, category in categories.items() if key in used or category.name not in parents
     ]
     source.classes.update(dict.fromkeys(classes))
-    for labels in filter(None, images.values()):
+    for image in range(count):
+        labels, entry = msgspec.msgpack.decode(spool[image], type=Labels), image
         labels.classes = classes or None if labels.classes is None else labels.classes
-        regions = [msgspec.msgpack.decode(spool[number], type=Region) for number in numbers.pop(labels.photo, ())]
-        yield msgspec.structs.replace(labels, regions=regions)
+        while (entry := previous[entry]) != image:
+            labels.regions.append(msgspec.msgpack.decode(spool[entry], type=Region))
+        labels.regions.reverse()
+        yield labels
 
 
 def _key(identifier: Id) -> str:
     return str(identifier).removesuffix(".0")
 
 
-def _images(source: Source, document: Document, file: _File) -> dict[str, Labels | None]:
-    images: dict[str, Labels | None] = {}
+def _images(source: Source, document: Document, file: _File, spool: Spool) -> dict[str, int]:
+    """Spool each image's `Labels`, and return their places by id."""
+    images: dict[str, int] = {}
     file_split = split_of_file(document.path)
     for where, image in document.entries("images", file.images, _Image):
         if _key(image.id) in images:
             source.fault(where, f"another image has the id {image.id} too.")
         photo = source.photo(image.file_name, document.path, where)
-        images[_key(image.id)] = None
+        images[_key(image.id)] = _MISSING if photo is None else len(spool)
         if photo is not None:
-            images[_key(image.id)] = Labels(
+            labels = Labels(
                 photo,
                 where,
                 split=file_split or split_of_folder(source.paths[photo]),
@@ -128,6 +137,7 @@ def _images(source: Source, document: Document, file: _File) -> dict[str, Labels
                 synthetic=image.synthetic,
                 classes=image.labelled_classes,
             )
+            spool.append(msgspec.msgpack.encode(labels))
     return images
 
 

@@ -1,7 +1,7 @@
 """Reads JSON into typed records, naming the line of each one that does not fit."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TypeVar
 
 import msgspec
@@ -9,6 +9,7 @@ import msgspec
 from faceplate_labeler.readers.source import Source
 
 T = TypeVar("T")
+_BETWEEN_OBJECTS = re.compile(rb"}\s*(,)\s*{")
 
 
 class Document:
@@ -30,16 +31,38 @@ class Document:
             self._source.fault(f"{self.path} line {line}", f"{str(error).partition(' (byte')[0]}.")
         return None
 
-    def entries(self, name: str, raws: Iterable[msgspec.Raw], kind: type[T]) -> Iterator[tuple[str, T]]:
+    def entries(self, name: str, array: msgspec.Raw, kind: type[T]) -> Iterator[tuple[str, T]]:
         """Yield where each entry of a list is, and the entry."""
         assert self._data
+        if memoryview(array)[:1] != b"[":
+            self._source.fault(self.path, f"its {name} must be a list.")
+            return
         decoder, end, counted, line = msgspec.json.Decoder(kind, strict=False), 0, 0, 1
-        for number, raw in enumerate(raws):
+        for number, raw in enumerate(split_list(memoryview(array))):
             start = self._data.find(raw, end)
             line += self._data.count(b"\n", counted, start)
             end, counted = start + len(raw), start
             where = f"{self.path} line {line}, {name}[{number}]"
             try:
                 yield where, decoder.decode(raw)
-            except msgspec.ValidationError as error:
+            except msgspec.DecodeError as error:
                 self._source.fault(where, f"{error}.")
+
+
+def is_empty(array: msgspec.Raw) -> bool:
+    return re.fullmatch(rb"\[\s*]", array) is not None
+
+
+def split_list(array: memoryview, part_bytes: int = 2**16) -> Iterator[msgspec.Raw]:
+    """Yield the entries of a valid JSON list, a part of it at a time: a list of them all would outweigh the file."""
+    start, length = 1, part_bytes
+    while start < len(array):
+        comma = _BETWEEN_OBJECTS.search(array, start + length)
+        end = comma.start(1) if comma else len(array) - 1
+        try:
+            entries = msgspec.json.decode(b"[%b]" % array[start:end], type=list[msgspec.Raw])
+        except msgspec.DecodeError:  # That comma is inside an entry.
+            length = 2 * (end - start)
+            continue
+        yield from entries
+        start, length = end + 1, part_bytes

@@ -1,7 +1,6 @@
 """Label Studio's JSON export: https://labelstud.io/guide/task_format."""
 
 import math
-import re
 from collections.abc import Iterator
 
 import msgspec
@@ -10,7 +9,7 @@ from faceplate.media.names import is_photo
 from faceplate_labeler.readers.documents import Document
 from faceplate_labeler.readers.source import Labels, Region, Source
 
-_KEYS = {b"data", b"annotations", b"result"}
+_KEYS = {"data", "annotations", "result"}
 
 
 class _Value(msgspec.Struct):
@@ -46,17 +45,13 @@ class _Task(msgspec.Struct):
 
 def label_files(source: Source) -> list[int]:
     """The tasks that we export have no annotations, so they may stay beside their corrections."""
-    return [
-        index
-        for index, _ in source.files(".json")
-        if set(re.findall(rb'"(data|annotations|result)"\s*:', source.upload.read(index))) >= _KEYS
-    ]
+    return [index for index, _ in source.files(".json") if source.json_keys(index, _KEYS) == _KEYS]
 
 
 def read(source: Source, files: list[int]) -> Iterator[Labels]:
     for index in files:
         document = Document(source, index)
-        for where, task in document.entries("task", document.decode(list[msgspec.Raw]) or [], _Task):
+        for where, task in document.entries("task", document.decode(msgspec.Raw) or msgspec.Raw(b"[]"), _Task):
             answers = [annotation for annotation in task.annotations if not annotation.was_cancelled]
             if not answers:
                 continue  # Nobody has looked at this photo, so it has no labels.

@@ -83,6 +83,15 @@ class Source:
         """Return enough of a file to tell its kind by."""
         return self.upload.read(index, 4096).decode("utf-8-sig", "replace").replace("\0", "")
 
+    def json_keys(self, index: int, keys: set[str]) -> set[str]:
+        """Return which of these keys a file has, though it may not parse, or be too large to read whole."""
+        found, tail = set[str](), b""
+        for piece in self.upload.pieces(index):
+            window = tail + bytes(piece).replace(b"\0", b"")  # UTF-16 is then known too, and its fault named.
+            found |= {key for key in keys - found if re.search(rf'"{key}"\s*:'.encode(), window)}
+            tail = window[-100:]
+        return found
+
     def text(self, index: int) -> str | None:
         data = self.utf8(index)
         return None if data is None else data.decode()
@@ -93,7 +102,8 @@ class Source:
             return None
         data = self.upload.read(index).removeprefix(codecs.BOM_UTF8)
         try:
-            data.decode()
+            if not data.isascii():  # Decoding would take as much memory again.
+                data.decode()
         except UnicodeDecodeError as error:
             line = error.object.count(b"\n", 0, error.start) + 1
             self.fault(f"{self.paths[index]} line {line}", "is not UTF-8 text. Save the file as UTF-8.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from faceplate.errors import Refused
+from faceplate.errors import Corrupt, NotFound, Refused
 from faceplate.media.photos import decode_photo
 from faceplate.parallel import map_ahead
 from faceplate.serving.jobs import Job
@@ -13,33 +13,66 @@ from faceplate.store import Store
 from faceplate.store.records import find_record
 from faceplate.v1.labeler_pb2 import ImageSet, Sample
 from faceplate.v1.renderer_pb2 import RenderedFrame, RenderRun
-from faceplate_labeler.catalog import Catalog
+from faceplate_labeler.catalog import Catalog, plural
 from faceplate_labeler.duplicates import THUMBNAIL_SIDE, fingerprint
 from faceplate_labeler.renders.labels import annotate_frame
 
+LISTED_AT_ONCE = 5000
+PROBED_SCENES = 1000
 
-def count_frames(store: Store, run: RenderRun) -> int:
-    return sum(1 for _ in store.keys(f"renders/{run.name}/frames"))
+
+def count_frames(store: Store, run: RenderRun) -> Iterator[int]:
+    """Yield the count so far, now and then. It reaches the run's only if no frame is missing."""
+    yield 0
+    # Every shard asks as it ends, and a long run is slow to list. Shards take scenes in turn, so one that
+    # is still at work lacks one of the last few.
+    last_frames = range(run.count - 1, -1, -max(1, run.frames_per_scene))[:PROBED_SCENES]
+    if run.count > LISTED_AT_ONCE and any(store.find(_frame_key(run, index)) is None for index in last_frames):
+        return
+    count = 0
+    for count, _ in enumerate(store.keys(f"renders/{run.name}/frames"), 1):
+        if count % LISTED_AT_ONCE == 0:
+            yield count
+    yield count
 
 
 def publish_run(catalog: Catalog, run: RenderRun, job: Job, threads: int) -> ImageSet:
     def samples() -> Iterator[Sample]:
         labelled = map_ahead(lambda index: _label(catalog.store, run, index), range(run.count), threads)
+        damaged = 0
         for done, sample in enumerate(labelled, 1):
             job.report("labelling", done, run.count)
-            yield sample
+            damaged += sample is None
+            if sample:
+                yield sample
+        if damaged:
+            raise Corrupt(
+                f"{plural(damaged, 'frame')} of {run.name} in the store had been damaged. "
+                "Repeat the command to render what is missing."
+            )
 
     return catalog.publish_image_set(run.name, run.classes, catalog.write_samples(run.name, samples()))
 
 
-def _label(store: Store, run: RenderRun, index: int) -> Sample:
-    frame = find_record(store, f"renders/{run.name}/frames/{index:06}.json", RenderedFrame)
-    if frame is None:
-        raise Refused(
-            f"Frame {index} of {run.name} is not in the labeler's store. "
-            "Give the renderers and the labeler one FACEPLATE_STORE, and repeat the command."
-        )
-    instance_ids = cv2.imdecode(np.frombuffer(store.load(frame.instance_ids), np.uint8), cv2.IMREAD_UNCHANGED)
+def _frame_key(run: RenderRun, index: int) -> str:
+    return f"renders/{run.name}/frames/{index:06}.json"
+
+
+def _label(store: Store, run: RenderRun, index: int) -> Sample | None:
+    """Return None for a frame that is damaged, and forget it."""
+    key = _frame_key(run, index)
+    try:
+        frame = find_record(store, key, RenderedFrame)
+        if frame is None:
+            raise Refused(
+                f"Frame {index} of {run.name} is not in the labeler's store. "
+                "Give the renderers and the labeler one FACEPLATE_STORE, and repeat the command."
+            )
+        jpeg, ids_png = store.load(frame.color), store.load(frame.instance_ids)
+    except (Corrupt, NotFound):
+        store.delete(key)  # Renderers make the frames that have no record.
+        return None
+    instance_ids = cv2.imdecode(np.frombuffer(ids_png, np.uint8), cv2.IMREAD_UNCHANGED)
     annotations = annotate_frame(frame, np.asarray(instance_ids, np.uint16))
     return Sample(
         image=frame.color,
@@ -51,5 +84,5 @@ def _label(store: Store, run: RenderRun, index: int) -> Sample:
         labelled_classes=run.classes,
         synthetic=True,
         place=f"seed {run.seed} scene {index // max(1, run.frames_per_scene)}",
-        fingerprint=fingerprint(decode_photo(store.load(frame.color), 2 * THUMBNAIL_SIDE).pixels),
+        fingerprint=fingerprint(decode_photo(jpeg, 2 * THUMBNAIL_SIDE).pixels),
     )

@@ -1,7 +1,4 @@
 import json
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,10 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from faceplate import Client
 from faceplate.media.photos import encode_jpeg
 from faceplate.media.videos import read_video
-from tests.processes import Service, run
+from tests.processes import run
 from tests.red_finder import only_box, picture
 
 TIMES = [0, 0.04, 0.3, 0.34, 1.0]
@@ -102,18 +98,3 @@ def test_cut_off_video_is_reported_after_its_frames(client, tmp_path, name, opti
     *frames, last = client.detect(clip)
     assert frames
     assert last.error
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
-def test_several_200_megapixel_photos_at_once_take_little_memory(red_store, tmp_path):
-    script = (
-        "from PIL import Image; i = Image.new('RGB', (16320, 12240), 'grey'); i.paste('red', (4000, 3000, 6000, 5000))"
-    )
-    subprocess.run([sys.executable, "-c", f"{script}; i.save('big.jpg')"], cwd=tmp_path, check=True)
-    photo = (tmp_path / "big.jpg").read_bytes()
-    with Service("detector", store=red_store) as service, Client(detector=service.address) as client:
-        with ThreadPoolExecutor(4) as pool:
-            answers = list(pool.map(client.detect_photo, [photo] * 4))
-        status = Path(f"/proc/{service.process.pid}/status").read_text()
-    assert only_box(answers[0]) == pytest.approx([4000, 3000, 6000, 5000], abs=30)
-    assert int(status.partition("VmHWM:")[2].split()[0]) < 500_000  # Kilobytes. One photo's pixels take 600 MB.

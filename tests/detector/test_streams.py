@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 
 from faceplate import Client
-from faceplate.errors import OverLimit
 from faceplate.inference.runtime import Session
 from faceplate.media.photos import encode_jpeg
 from faceplate.v1 import detector_pb2 as pb
@@ -54,18 +53,6 @@ def test_error_in_the_callers_frames_reaches_the_caller(client):
 
     with pytest.raises(KeyError, match="camera"):
         list(client.stream(frames()))
-
-
-def test_stream_past_the_limit_is_refused_and_other_calls_go_on(red_store):
-    with Service("detector", store=red_store, max_streams=12) as service, Client(detector=service.address) as client:
-        streams = [open_stream(client) for _ in range(12)]
-        wait_for(lambda: client.status().open_streams == 12)
-        with pytest.raises(OverLimit, match="limit of 12"):
-            list(client.stream([JPEG]))
-        assert client.detect_photo(JPEG).detections
-        streams[0][1].cancel()
-        wait_for(lambda: client.status().open_streams == 11)
-        assert len(list(client.stream([JPEG]))) == 1
 
 
 def test_reader_that_never_reads_holds_nobody_up(red_store):

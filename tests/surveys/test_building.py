@@ -16,7 +16,8 @@ from faceplate.classes import BUILT_IN
 from faceplate.client.register import Register
 from faceplate.errors import InvalidInput, Refused
 from faceplate.media.videos import read_video, write_video
-from faceplate.store.folder import FolderStore
+from faceplate.settings import Settings
+from faceplate.store import open_store
 from faceplate.surveys.rows import read_register
 from faceplate.surveys.walks import drifting
 from faceplate.v1.bim_pb2 import Finding, MatchSurveyRequest
@@ -103,11 +104,11 @@ def test_three_anchors_bring_a_phones_coordinates_into_the_building(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    store = tmp_path_factory.mktemp("store")
-    publish(FolderStore(store), "red", label="socket")
-    with Service("renderer", store=store, threads=1) as renderer:
-        yield {"store": store, "renderer": renderer.address}
+def served(minio):
+    settings = minio.settings("buildings")
+    publish(open_store(Settings(**settings)), "red", label="socket")
+    with Service("renderer", threads=1, **settings) as renderer:
+        yield settings | {"renderer": renderer.address}
 
 
 def test_survey_command_compares_with_the_building(served, house, tmp_path):

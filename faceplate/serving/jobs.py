@@ -8,14 +8,12 @@ from typing import Any, Protocol
 
 import grpc
 import structlog
-from prometheus_client import Gauge
+from prometheus_client.core import GaugeMetricFamily
 
 from faceplate.errors import Cancelled, FaceplateError, Unavailable
 from faceplate.v1.shared_pb2 import Progress
 
 log = structlog.get_logger()
-DONE = Gauge("faceplate_job_done", "Frames or steps that a running job has finished.", ["name"])
-TOTAL = Gauge("faceplate_job_total", "Frames or steps that a running job needs.", ["name"])
 HEARTBEAT_SECONDS = 2
 
 
@@ -36,8 +34,6 @@ class Job:
         self._ended = False
 
     def report(self, stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
-        DONE.labels(self.name).set(done)
-        TOTAL.labels(self.name).set(total)
         self.check()
         with self._changed:
             self._progress = Progress(stage=stage, done=done, total=total, note=note)
@@ -70,15 +66,12 @@ class Job:
 
     def run(self, work: Callable[["Job"], object], forget: Callable[[], object]) -> None:
         try:
-            self.report("starting")
             self.result = work(self)
         except Exception as error:
             self._failure = error
             expected = isinstance(error, FaceplateError)
             log.info("job stopped", name=self.name, error=str(error), exc_info=not expected)
         finally:
-            DONE.remove(self.name)
-            TOTAL.remove(self.name)
             forget()
             with self._changed:
                 self._ended = True
@@ -108,6 +101,15 @@ class Jobs:
 
     def find(self, name: str) -> Job | None:
         return self._running.get(name)
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        """Give Prometheus each job's progress."""
+        progress = [(job.name, job._progress) for job in list(self._running.values())]
+        for field, meaning in (("done", "has finished"), ("total", "needs")):
+            family = GaugeMetricFamily(f"faceplate_job_{field}", f"What a stage {meaning}.", labels=["name", "stage"])
+            for name, now in progress:
+                family.add_metric([name, now.stage], getattr(now, field))
+            yield family
 
     def cancel(self, job: Job) -> None:
         job.stop(Cancelled(f"{job.name} was cancelled. Repeat the command that began it to resume."))

@@ -109,6 +109,7 @@ def _open_side_ports(host: Host, interface: str, checks: health.HealthServicer) 
         probes.start()
         host.cleanup.callback(probes.stop, None)
     if host.settings.metrics_port:
+        prometheus_client.REGISTRY.register(host.jobs)
         prometheus_client.start_http_server(host.settings.metrics_port, interface.strip("[]"))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import cv2
 import grpc
 import structlog
+from prometheus_client import Gauge
 
 from faceplate.errors import Corrupt, NotFound, OverLimit, Unavailable
 from faceplate.serving.host import Host
@@ -17,6 +18,7 @@ from faceplate_detector.shelf import Shelf
 from faceplate_detector.streams import Stream
 
 log = structlog.get_logger()
+OPEN_STREAMS = Gauge("faceplate_open_streams", "Streams that are open.")
 
 
 def mount(host: Host) -> None:
@@ -38,6 +40,7 @@ class Detector(detector_pb2_grpc.DetectorServiceServicer):
         self._answerer = Answerer(shelf, host.settings)
         self._streams: set[Stream] = set()
         self._admitting = threading.Lock()
+        OPEN_STREAMS.set_function(lambda: len(self._streams))
 
     def Detect(self, request: pb.DetectRequest, context: grpc.ServicerContext) -> pb.DetectResponse:
         return pb.DetectResponse(answer=self._answerer.photo(request.photo, request.options))

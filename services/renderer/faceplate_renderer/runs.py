@@ -10,6 +10,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from prometheus_client import Counter
+
 from faceplate.classes import class_key
 from faceplate.errors import Cancelled, FaceplateError, InvalidInput, NotFound, OverLimit, Refused
 from faceplate.serving.jobs import Job
@@ -32,6 +34,7 @@ from faceplate_renderer.workers import Workers
 
 RENDERER_VERSION = 6
 MAX_FRAMES = 1_000_000
+RENDERED = Counter("faceplate_rendered_frames", "Frames that were rendered and stored.")
 
 
 class Runs:
@@ -107,6 +110,7 @@ class Runs:
 
         def keep(frame: Frame) -> None:
             self._store_frame(name, frame)
+            RENDERED.inc()
             with reporting:
                 job.report("rendering", next(done), total)
 

@@ -3,14 +3,40 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/conda/bin:$(PATH)
 BOOTSTRAP := .tools/bootstrap/bin
 
-.PHONY: demo test lint install protos constraints
+# For `images` and `up`. See docs/deployment.md.
+ENGINE ?= docker
+DEVICE ?= cpu
+IMAGE_TAG ?= local
+TORCH_BACKEND ?= $(filter cpu,$(DEVICE))
+GPU_SUFFIX := $(if $(filter gpu,$(DEVICE)),-gpu)
+BUILD = $(ENGINE) build $(BUILD_FLAGS) $(if $(BASE),--build-arg BASE=$(BASE))
+image = $(if $(REGISTRY),$(REGISTRY)/)faceplate-$(1):$(IMAGE_TAG)
+
+.PHONY: demo test test-deploy lint install protos constraints images minio-image up
 
 demo: install
 	.venv/bin/faceplate demo
 
-test: install .tools/conda/installed examples/node/node_modules
+test: install .tools/conda/installed examples/node/node_modules tests/deploy/node_modules
 	scripts/system-packages browser
 	.venv/bin/pytest
+
+test-deploy: install .tools/deploy/installed
+	scripts/system-packages containers
+	PATH="$(CURDIR)/.tools/deploy/bin:$$PATH" scripts/test-deploy
+
+images:
+	$(BUILD) --file services/labeler/Dockerfile --tag $(call image,labeler) .
+	$(BUILD) --file services/renderer/Dockerfile --tag $(call image,renderer)$(GPU_SUFFIX) .
+	$(BUILD) --file services/detector/Dockerfile --tag $(call image,detector)$(GPU_SUFFIX) --build-arg DEVICE=$(DEVICE) .
+	$(BUILD) --file services/trainer/Dockerfile --tag $(call image,trainer)$(GPU_SUFFIX) --build-arg DEVICE=$(DEVICE) \
+	  --build-arg TORCH_BACKEND=$(TORCH_BACKEND) .
+
+minio-image:
+	$(BUILD) --file deploy/minio/Dockerfile --tag $(call image,minio) .
+
+up: images minio-image
+	IMAGE_TAG=$(IMAGE_TAG) deploy/compose/up $(DEVICE)
 
 lint: install .tools/conda/installed
 	.venv/bin/ruff check
@@ -43,13 +69,18 @@ $(BOOTSTRAP)/uv:
 	  $(BOOTSTRAP)/uv venv --quiet --python .tools/python/bin/python; }
 
 .venv/installed: pyproject.toml constraints.txt | .venv/pyvenv.cfg $(BOOTSTRAP)/uv
-	$(BOOTSTRAP)/uv pip install --python .venv --constraint constraints.txt --group dev --editable ".[all]"
+	$(BOOTSTRAP)/uv pip install --python .venv --compile-bytecode --constraint constraints.txt --group dev --editable ".[all]"
 	touch $@
 
 .tools/conda/installed: Makefile | $(BOOTSTRAP)/uv
-	$(BOOTSTRAP)/python scripts/conda_install.py .tools/conda minio-server buf=1.66 grpcurl "nodejs>=20"
+	$(BOOTSTRAP)/python scripts/conda_install.py .tools/conda minio-server buf=1.66 grpcurl "nodejs>=22" \
+	  etcd kubernetes-client=1.34 kubernetes-helm kubernetes-server=1.34
 	touch $@
 
-examples/node/node_modules: examples/node/package.json | .tools/conda/installed
-	cd examples/node && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
+.tools/deploy/installed: Makefile | $(BOOTSTRAP)/uv
+	$(BOOTSTRAP)/python scripts/conda_install.py .tools/deploy docker-compose prometheus
+	touch $@
+
+%/node_modules: %/package.json | .tools/conda/installed
+	cd $* && npm install --no-package-lock --no-audit --no-fund --ignore-scripts
 	touch $@

@@ -1,11 +1,12 @@
 """The command line. Its modules import the client only inside commands, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
 import typer
 
-from faceplate.cli import bim, demo, detecting, images, items, outputs, serving, surveying, training
+from faceplate.cli import bim, demo, detecting, experiments, images, items, outputs, serving, surveying, training
 from faceplate.errors import FaceplateError
 
 app = typer.Typer(
@@ -15,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for module in (demo, detecting, surveying, bim, images, training, outputs, items, serving):
+for module in (demo, detecting, surveying, bim, images, training, experiments, outputs, items, serving):
     app.add_typer(module.app)
 
 
@@ -28,3 +29,5 @@ def main() -> None:
         sys.exit(f"faceplate: {error}")
     except OSError as error:
         sys.exit(f"faceplate: {error.filename or 'error'}: {error.strerror or error}.")
+    finally:
+        gc.freeze()  # Collecting every module on the way out takes a quarter of a short command's time.

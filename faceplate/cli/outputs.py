@@ -31,7 +31,7 @@ def report(
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="By default NAME.html.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write an HTML page about an image set, a dataset or a model."""
+    """Write an HTML page about an image set, a dataset, a model or a study."""
     with connect() as client:
         page = client.report(name, out)
     show({"name": name, "path": str(page)}, f"Wrote {page}.", as_json)

@@ -1,5 +1,6 @@
 """Commands for models."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +11,8 @@ if TYPE_CHECKING:
     from faceplate.v1.trainer_pb2 import Evaluation
 
 app = typer.Typer()
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
+Weights = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Darknet weights for yolov4.")]
 
 
 @app.command()
@@ -19,14 +22,25 @@ def train(
     minutes: Annotated[float | None, typer.Option(help="How long to train. The default is 15.")] = None,
     steps: Annotated[int | None, typer.Option(min=1, max=2**31, help="Train for this many steps instead.")] = None,
     parent: Annotated[str, typer.Option("--from", metavar="starter|imagenet|MODEL", help="Default: starter.")] = "",
-    arch: Annotated[str, typer.Option(metavar="small|large", help="large is for GPUs. Default: small.")] = "",
-    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+    arch: Annotated[
+        str, typer.Option(metavar="small|large|yolov4", help="Default: small. The others are for GPUs.")
+    ] = "",
+    weights: Weights = None,
+    seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Train a model. Repeat the command to resume."""
     with connect() as client, progress_bar() as on_progress:
         model = client.train(
-            name, dataset, minutes=minutes, steps=steps, parent=parent, arch=arch, seed=seed, on_progress=on_progress
+            name,
+            dataset,
+            minutes=minutes,
+            steps=steps,
+            parent=parent,
+            arch=arch,
+            weights=weights,
+            seed=seed,
+            on_progress=on_progress,
         )
     lines = [f"Trained {name} for {model.steps} steps in {model.seconds / 60:.1f} minutes."]
     lines += [_scores(getattr(model, split), split) for split in ("validation", "test") if model.HasField(split)]
@@ -63,6 +77,7 @@ def rollback(as_json: Json = False) -> None:
 
 
 def _scores(evaluation: "Evaluation", title: str) -> str:
-    from faceplate.reports.scores import score_rows, scored_on
+    from faceplate.reports.scores import score_rows, scored_on, slice_name, slice_recall
 
-    return f"{title}: {scored_on(evaluation)}\n{table(*score_rows(evaluation))}"
+    weak = [f"Weak: {slice_name(one)}, with {slice_recall(one)}." for one in evaluation.slices if one.weak]
+    return "\n".join([f"{title}: {scored_on(evaluation)}", table(*score_rows(evaluation)), *weak])

@@ -55,12 +55,16 @@ class OutputVerbs(DatasetVerbs, TrainingVerbs, ItemVerbs):
             return tuple(writers[format](layout.Folder(root, is_dataset), contents.classes, examples, is_dataset) or ())
 
     def report(self, name: str, path: PathLike | None = None) -> Path:
-        """Write an HTML page about an image set, a dataset or a model, by default to NAME.html."""
+        """Write an HTML page about an image set, a dataset, a model or a study, by default to NAME.html."""
         page = Path(path or f"{name}.html")
         if self._is_model(name):
             from faceplate.reports.model import write_model_report
 
             return write_model_report(cast("Client", self), name, page)
+        if self.item(name).kind == "study":
+            from faceplate.reports.study import write_study_report
+
+            return write_study_report(self.get_study(name), page)
         from faceplate.reports.images import write_images_report
 
         return write_images_report(self, name, page)

@@ -1,8 +1,12 @@
 """Verbs for models."""
 
+import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from faceplate.client.connection import Connection, OnProgress, follow
+from faceplate.client.files import LocalFile
+from faceplate.client.uploads import upload
 from faceplate.errors import InvalidInput
 from faceplate.v1 import trainer_pb2 as pb
 from faceplate.v1.trainer_pb2_grpc import TrainerServiceStub
@@ -18,10 +22,11 @@ class TrainingVerbs(Connection):
         steps: int | None = None,
         parent: str = "",
         arch: str = "",
+        weights: str | Path | None = None,
         seed: int = 0,
         on_progress: OnProgress = None,
     ) -> pb.Model:
-        """Tune `parent` (by default the starter), or start from "imagenet". Repeating the call resumes."""
+        """Tune `parent` (by default the starter), or start from "imagenet" or Darknet `weights`. Repeating resumes."""
         if minutes is not None and steps is not None:
             raise InvalidInput("Give minutes or steps to train for, not both.")
         request = pb.TrainRequest(name=name, dataset=dataset, parent=parent, arch=arch, seed=seed)
@@ -29,7 +34,59 @@ class TrainingVerbs(Connection):
             request.minutes = minutes
         if steps is not None:
             request.steps = steps
-        return follow(self._trainer("labeler").Train(request), on_progress).model
+        trainer = self._trainer("labeler")
+        request.upload = self._upload_weights(name, weights, on_progress)
+        return follow(trainer.Train(request), on_progress).model
+
+    def improve(
+        self,
+        name: str,
+        parent: str,
+        *,
+        rounds: int = 0,
+        dataset: str = "",
+        renders: int = 0,
+        steps: int = 0,
+        seed: int = 0,
+        on_progress: OnProgress = None,
+    ) -> pb.Model:
+        """Render what `parent` gets wrong, and tune it on that. Zero means a default. Repeating the call resumes."""
+        request = pb.ImproveRequest(
+            name=name, parent=parent, rounds=rounds, dataset=dataset, renders=renders, steps=steps, seed=seed
+        )
+        return follow(self._trainer("labeler", "renderer").Improve(request), on_progress).model
+
+    def study(
+        self,
+        real: str,
+        test: str | Iterable[str],
+        *,
+        mixes: Iterable[tuple[int, int]] = (),
+        steps: int = 0,
+        renders: str = "",
+        preset: str = "",
+        weights: str | Path | None = None,
+        name: str = "",
+        seed: int = 0,
+        on_progress: OnProgress = None,
+    ) -> pb.Study:
+        """Train on each mix of (real photos, renders), and score it on the test sets. Repeating the call resumes."""
+        request = pb.RunStudyRequest(
+            real=real,
+            test=[test] if isinstance(test, str) else test,
+            mixes=[pb.Mix(real=photos, synthetic=frames) for photos, frames in mixes],
+            steps=steps,
+            renders=renders,
+            preset=preset,
+            seed=seed,
+        )
+        request.name = name or f"study-{zlib.crc32(request.SerializeToString()):08x}"
+        trainer = self._trainer("labeler", *([] if renders else ["renderer"]))
+        request.upload = self._upload_weights(request.name, weights, on_progress)
+        return follow(trainer.RunStudy(request), on_progress).study
+
+    def get_study(self, name: str) -> pb.Study:
+        return self._trainer().GetStudy(pb.GetStudyRequest(name=name)).study
 
     def model(self, name: str = "") -> pb.Model:
         """Describe a model, by default the served one."""
@@ -59,6 +116,11 @@ class TrainingVerbs(Connection):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
         return path
+
+    def _upload_weights(self, name: str, weights: str | Path | None, on_progress: OnProgress) -> str:
+        if weights is None:
+            return ""
+        return upload(self, "trainer", name, [LocalFile.on_disk("weights", Path(weights))], on_progress)
 
     def _trainer(self, *calling: str) -> TrainerServiceStub:
         return TrainerServiceStub(self.channel("trainer", calling=calling))

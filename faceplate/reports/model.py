@@ -9,7 +9,7 @@ from faceplate.boxes import to_array
 from faceplate.media.drawing import class_colour, close_up
 from faceplate.media.photos import decode_photo
 from faceplate.reports.page import chart_uri, new_chart, picture_uri, write_page
-from faceplate.reports.scores import score_rows, scored_on
+from faceplate.reports.scores import round_outcome, score_rows, scored_on, weakness_rows
 from faceplate.v1.trainer_pb2 import Evaluation, Mistake, Model
 
 if TYPE_CHECKING:
@@ -28,6 +28,7 @@ def model_values(client: "Client", model: Model) -> dict[str, Any]:
     return {
         "model": model,
         "learning_charts": _learning_charts(model),
+        "rounds": [(round_outcome(n, one), weakness_rows(one), one.recipe) for n, one in enumerate(model.rounds, 1)],
         "splits": [
             {
                 "name": split,

@@ -19,6 +19,7 @@ OWNERS = {
     "image set": "labeler",
     "dataset": "labeler",
     "model": "trainer",
+    "study": "trainer",
 }
 RESERVED_NAMES = {"starter", "imagenet"}
 _DAMAGED = "damaged: restore it, or delete it"
@@ -62,10 +63,11 @@ class Items(Generic[RecordT]):
                 f"{_difference(earlier, request)}. Choose another name, or run `faceplate delete {name}`."
             )
 
-    def publish(self, name: str, record: RecordT, summary: str) -> RecordT:
+    def publish(self, name: str, record: RecordT, summary: str, depends_on: Iterable[str] = ()) -> RecordT:
         """Write the manifest, after all the data. If a rival was first, return its record."""
         item = _claimed(self._store, name)
         item.finished, item.summary = True, summary
+        item.depends_on[:] = sorted({*item.depends_on, *depends_on})
         self._store.create(manifest_key(name), encode_records(item, record))
         return self.get(name)
 

@@ -10,6 +10,8 @@ from faceplate.v1.items_pb2 import Item
 from faceplate.v1.trainer_pb2 import Model, Promotions
 
 STARTER = "starter"
+# The fields of a model that hold the keys of its files.
+FILES = ("onnx", "onnx_int8", "weights", "rehearsal")
 # The package holds the starter as a store of one item.
 PACKAGED = FolderStore(Path(__file__).parents[1] / "starter")
 _PROMOTIONS = "models/_served/promotions.json"  # No item's name starts with an underscore.
@@ -28,6 +30,13 @@ class Models:
     def load(self, key: str) -> bytes:
         """Read one of the files that a model names."""
         return (PACKAGED if key.startswith(f"models/{STARTER}/") else self._store).load(key)
+
+    def copy_files(self, model: Model, store: Store, name: str) -> None:
+        """Give a model files of its own under another name, in any store."""
+        for field in FILES:
+            if key := getattr(model, field):
+                setattr(model, field, store.save(f"models/{name}", Path(key).suffix, self.load(key)))
+        model.name = model.request.name = model.validation.model = name
 
     def served(self) -> str:
         return [STARTER, *self.promotions()][-1]

@@ -36,7 +36,7 @@ class Item(_message.Message):
     SERVED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     kind: _builtins.str
-    """"asset", "building", "image set", "dataset" or "model"."""
+    """"asset", "building", "image set", "dataset", "model" or "study"."""
     owner: _builtins.str
     """The service that makes and deletes this kind."""
     finished: _builtins.bool

@@ -61,6 +61,7 @@ class Model(_message.Message):
     TEST_FIELD_NUMBER: _builtins.int
     NOTES_FIELD_NUMBER: _builtins.int
     INT8_AGREEMENT_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     onnx: _builtins.str
     """Store key of the float ONNX file."""
@@ -98,6 +99,10 @@ class Model(_message.Message):
     def notes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """What the user should know, such as which thresholds could not be chosen on validation photos."""
 
+    @_builtins.property
+    def rounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Round]:
+        """The rounds of improvement that made it, if any."""
+
     def __init__(
         self,
         *,
@@ -116,10 +121,11 @@ class Model(_message.Message):
         test: Global___Evaluation | None = ...,
         notes: _abc.Iterable[_builtins.str] | None = ...,
         int8_agreement: _builtins.float = ...,
+        rounds: _abc.Iterable[Global___Round] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "test", b"test", "validation", b"validation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "int8_agreement", b"int8_agreement", "learning", b"learning", "name", b"name", "notes", b"notes", "onnx", b"onnx", "onnx_int8", b"onnx_int8", "rehearsal", b"rehearsal", "request", b"request", "seconds", b"seconds", "steps", b"steps", "test", b"test", "thresholds", b"thresholds", "validation", b"validation", "weights", b"weights"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "int8_agreement", b"int8_agreement", "learning", b"learning", "name", b"name", "notes", b"notes", "onnx", b"onnx", "onnx_int8", b"onnx_int8", "rehearsal", b"rehearsal", "request", b"request", "rounds", b"rounds", "seconds", b"seconds", "steps", b"steps", "test", b"test", "thresholds", b"thresholds", "validation", b"validation", "weights", b"weights"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -195,6 +201,7 @@ class Evaluation(_message.Message):
     CLASSES_FIELD_NUMBER: _builtins.int
     MISTAKES_FIELD_NUMBER: _builtins.int
     UNKNOWN_CLASSES_FIELD_NUMBER: _builtins.int
+    SLICES_FIELD_NUMBER: _builtins.int
     model: _builtins.str
     images: _builtins.int
     synthetic: _builtins.bool
@@ -211,6 +218,10 @@ class Evaluation(_message.Message):
     def unknown_classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Classes that the pictures label and the model does not know."""
 
+    @_builtins.property
+    def slices(self) -> _containers.RepeatedCompositeFieldContainer[Global___Slice]:
+        """From Evaluate only: how well each kind of fixture is found."""
+
     def __init__(
         self,
         *,
@@ -220,14 +231,57 @@ class Evaluation(_message.Message):
         classes: _abc.Iterable[Global___ClassScores] | None = ...,
         mistakes: _abc.Iterable[Global___Mistake] | None = ...,
         unknown_classes: _abc.Iterable[_builtins.str] | None = ...,
+        slices: _abc.Iterable[Global___Slice] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "images", b"images", "mistakes", b"mistakes", "model", b"model", "synthetic", b"synthetic", "unknown_classes", b"unknown_classes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "images", b"images", "mistakes", b"mistakes", "model", b"model", "slices", b"slices", "synthetic", b"synthetic", "unknown_classes", b"unknown_classes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Evaluation: _TypeAlias = Evaluation  # noqa: Y015
+
+@_typing.final
+class Slice(_message.Message):
+    """The boxes of one class that share a trait. Recalls are in percent, at the threshold that suits these pictures best."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    LABEL_FIELD_NUMBER: _builtins.int
+    ATTRIBUTE_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    BOXES_FIELD_NUMBER: _builtins.int
+    RECALL_FIELD_NUMBER: _builtins.int
+    RECALL_OF_REST_FIELD_NUMBER: _builtins.int
+    WEAK_FIELD_NUMBER: _builtins.int
+    label: _builtins.str
+    attribute: _builtins.str
+    """In renders: style, colour, orientation, distance, light, room or occlusion. In photos: size, aspect, brightness or contrast."""
+    value: _builtins.str
+    boxes: _builtins.int
+    recall: _builtins.float
+    recall_of_rest: _builtins.float
+    """That of the class's other boxes."""
+    weak: _builtins.bool
+    """Its recall is lower than theirs by 10 points or more, and by more than chance."""
+    def __init__(
+        self,
+        *,
+        label: _builtins.str = ...,
+        attribute: _builtins.str = ...,
+        value: _builtins.str = ...,
+        boxes: _builtins.int = ...,
+        recall: _builtins.float = ...,
+        recall_of_rest: _builtins.float = ...,
+        weak: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attribute", b"attribute", "boxes", b"boxes", "label", b"label", "recall", b"recall", "recall_of_rest", b"recall_of_rest", "value", b"value", "weak", b"weak"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Slice: _TypeAlias = Slice  # noqa: Y015
 
 @_typing.final
 class ClassScores(_message.Message):
@@ -386,16 +440,22 @@ class TrainRequest(_message.Message):
     PARENT_FIELD_NUMBER: _builtins.int
     ARCH_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
+    UPLOAD_NAME_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The model to make."""
     dataset: _builtins.str
     minutes: _builtins.float
     steps: _builtins.int
     parent: _builtins.str
-    """"starter", "imagenet" or a model's name. Empty means "starter", or "imagenet" for another architecture."""
+    """"starter", "imagenet" or a model's name. Empty means "starter", or no model for another architecture."""
     arch: _builtins.str
     """Empty means the parent's, or "small"."""
     seed: _builtins.int
+    upload: _builtins.str
+    """For "yolov4": what UploadService returned for one Darknet weights file to start from."""
+    upload_name: _builtins.str
+    """The name that it was uploaded for. Empty means `name`."""
     def __init__(
         self,
         *,
@@ -406,10 +466,12 @@ class TrainRequest(_message.Message):
         parent: _builtins.str = ...,
         arch: _builtins.str = ...,
         seed: _builtins.int = ...,
+        upload: _builtins.str = ...,
+        upload_name: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["budget", b"budget", "minutes", b"minutes", "steps", b"steps"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["arch", b"arch", "budget", b"budget", "dataset", b"dataset", "minutes", b"minutes", "name", b"name", "parent", b"parent", "seed", b"seed", "steps", b"steps"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arch", b"arch", "budget", b"budget", "dataset", b"dataset", "minutes", b"minutes", "name", b"name", "parent", b"parent", "seed", b"seed", "steps", b"steps", "upload", b"upload", "upload_name", b"upload_name"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_budget: _TypeAlias = _typing.Literal["minutes", "steps"]  # noqa: Y015
     _WhichOneofArgType_budget: _TypeAlias = _typing.Literal["budget", b"budget"]  # noqa: Y015
@@ -444,6 +506,437 @@ class TrainResponse(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
 
 Global___TrainResponse: _TypeAlias = TrainResponse  # noqa: Y015
+
+@_typing.final
+class ImproveRequest(_message.Message):
+    """What to improve."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    PARENT_FIELD_NUMBER: _builtins.int
+    DATASET_FIELD_NUMBER: _builtins.int
+    ROUNDS_FIELD_NUMBER: _builtins.int
+    RENDERS_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The model to make."""
+    parent: _builtins.str
+    dataset: _builtins.str
+    """It needs real validation photos. Empty means the parent's."""
+    rounds: _builtins.int
+    """Zero means 1."""
+    renders: _builtins.int
+    """How many frames each round renders to train on. Its probe has half as many. Zero means 300."""
+    steps: _builtins.int
+    """How many steps each round trains for. Zero means 1,000."""
+    seed: _builtins.int
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        parent: _builtins.str = ...,
+        dataset: _builtins.str = ...,
+        rounds: _builtins.int = ...,
+        renders: _builtins.int = ...,
+        steps: _builtins.int = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["dataset", b"dataset", "name", b"name", "parent", b"parent", "renders", b"renders", "rounds", b"rounds", "seed", b"seed", "steps", b"steps"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImproveRequest: _TypeAlias = ImproveRequest  # noqa: Y015
+
+@_typing.final
+class Round(_message.Message):
+    """One round of improvement."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MODEL_FIELD_NUMBER: _builtins.int
+    WEAKNESSES_FIELD_NUMBER: _builtins.int
+    RECIPE_FIELD_NUMBER: _builtins.int
+    AP50_BEFORE_FIELD_NUMBER: _builtins.int
+    AP50_AFTER_FIELD_NUMBER: _builtins.int
+    FALSE_ALARMS_BEFORE_FIELD_NUMBER: _builtins.int
+    FALSE_ALARMS_AFTER_FIELD_NUMBER: _builtins.int
+    KEPT_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    """The model that it trained."""
+    recipe: _builtins.str
+    """The TOML text of what it rendered."""
+    ap50_before: _builtins.float
+    """The mean over classes on the validation photos, in percent."""
+    ap50_after: _builtins.float
+    false_alarms_before: _builtins.int
+    """On those photos, at each model's thresholds."""
+    false_alarms_after: _builtins.int
+    kept: _builtins.bool
+    """Its model scored higher, and so took the place of the one before."""
+    @_builtins.property
+    def weaknesses(self) -> _containers.RepeatedCompositeFieldContainer[Global___Weakness]:
+        """What the model before it was weak at, on a fresh rendered probe and on the validation photos."""
+
+    def __init__(
+        self,
+        *,
+        model: _builtins.str = ...,
+        weaknesses: _abc.Iterable[Global___Weakness] | None = ...,
+        recipe: _builtins.str = ...,
+        ap50_before: _builtins.float = ...,
+        ap50_after: _builtins.float = ...,
+        false_alarms_before: _builtins.int = ...,
+        false_alarms_after: _builtins.int = ...,
+        kept: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ap50_after", b"ap50_after", "ap50_before", b"ap50_before", "false_alarms_after", b"false_alarms_after", "false_alarms_before", b"false_alarms_before", "kept", b"kept", "model", b"model", "recipe", b"recipe", "weaknesses", b"weaknesses"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Round: _TypeAlias = Round  # noqa: Y015
+
+@_typing.final
+class Weakness(_message.Message):
+    """A weak slice, and the same boxes after the round."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BEFORE_FIELD_NUMBER: _builtins.int
+    AFTER_FIELD_NUMBER: _builtins.int
+    SYNTHETIC_FIELD_NUMBER: _builtins.int
+    synthetic: _builtins.bool
+    """It is of the probe's renders, and not of the validation photos."""
+    @_builtins.property
+    def before(self) -> Global___Slice: ...
+    @_builtins.property
+    def after(self) -> Global___Slice: ...
+    def __init__(
+        self,
+        *,
+        before: Global___Slice | None = ...,
+        after: Global___Slice | None = ...,
+        synthetic: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "before", b"before", "synthetic", b"synthetic"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Weakness: _TypeAlias = Weakness  # noqa: Y015
+
+@_typing.final
+class ImproveResponse(_message.Message):
+    """Progress, and at last the best model, with its rounds."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _shared_pb2.Progress: ...
+    @_builtins.property
+    def model(self) -> Global___Model: ...
+    def __init__(
+        self,
+        *,
+        progress: _shared_pb2.Progress | None = ...,
+        model: Global___Model | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "progress", b"progress", "update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["model", b"model", "progress", b"progress", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["progress", "model"]  # noqa: Y015
+    _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
+
+Global___ImproveResponse: _TypeAlias = ImproveResponse  # noqa: Y015
+
+@_typing.final
+class Mix(_message.Message):
+    """How many pictures of each kind an arm of a study gets. Its validation photos are among the real ones."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REAL_FIELD_NUMBER: _builtins.int
+    SYNTHETIC_FIELD_NUMBER: _builtins.int
+    real: _builtins.int
+    synthetic: _builtins.int
+    def __init__(
+        self,
+        *,
+        real: _builtins.int = ...,
+        synthetic: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["real", b"real", "synthetic", b"synthetic"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Mix: _TypeAlias = Mix  # noqa: Y015
+
+@_typing.final
+class RunStudyRequest(_message.Message):
+    """What to study."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    REAL_FIELD_NUMBER: _builtins.int
+    TEST_FIELD_NUMBER: _builtins.int
+    MIXES_FIELD_NUMBER: _builtins.int
+    STEPS_FIELD_NUMBER: _builtins.int
+    RENDERS_FIELD_NUMBER: _builtins.int
+    PRESET_FIELD_NUMBER: _builtins.int
+    UPLOAD_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    """The study to make."""
+    real: _builtins.str
+    """An image set of real photos to train and validate on."""
+    steps: _builtins.int
+    """For each arm. Zero means 1,200, or the preset's."""
+    renders: _builtins.str
+    """An image set to draw the renders from. Empty means new ones."""
+    preset: _builtins.str
+    """Empty, or "paper" for the network, settings and renders of Rampini and Re Cecconi (2024)."""
+    upload: _builtins.str
+    """For "paper": what UploadService returned for one Darknet weights file."""
+    seed: _builtins.int
+    @_builtins.property
+    def test(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Image sets to score each arm on."""
+
+    @_builtins.property
+    def mixes(self) -> _containers.RepeatedCompositeFieldContainer[Global___Mix]:
+        """The first is what the others are compared with. Empty means the paper's four and renders alone, scaled to `real`."""
+
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        real: _builtins.str = ...,
+        test: _abc.Iterable[_builtins.str] | None = ...,
+        mixes: _abc.Iterable[Global___Mix] | None = ...,
+        steps: _builtins.int = ...,
+        renders: _builtins.str = ...,
+        preset: _builtins.str = ...,
+        upload: _builtins.str = ...,
+        seed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["mixes", b"mixes", "name", b"name", "preset", b"preset", "real", b"real", "renders", b"renders", "seed", b"seed", "steps", b"steps", "test", b"test", "upload", b"upload"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RunStudyRequest: _TypeAlias = RunStudyRequest  # noqa: Y015
+
+@_typing.final
+class Study(_message.Message):
+    """Models that differ only in their mix of pictures, and their scores."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    REQUEST_FIELD_NUMBER: _builtins.int
+    ARMS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def request(self) -> Global___RunStudyRequest:
+        """With every default filled in."""
+
+    @_builtins.property
+    def arms(self) -> _containers.RepeatedCompositeFieldContainer[Global___Arm]: ...
+    def __init__(
+        self,
+        *,
+        request: Global___RunStudyRequest | None = ...,
+        arms: _abc.Iterable[Global___Arm] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["arms", b"arms", "request", b"request"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Study: _TypeAlias = Study  # noqa: Y015
+
+@_typing.final
+class Arm(_message.Message):
+    """One model of a study."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MIX_FIELD_NUMBER: _builtins.int
+    MODEL_FIELD_NUMBER: _builtins.int
+    LEARNING_FIELD_NUMBER: _builtins.int
+    SCORES_FIELD_NUMBER: _builtins.int
+    model: _builtins.str
+    @_builtins.property
+    def mix(self) -> Global___Mix: ...
+    @_builtins.property
+    def learning(self) -> _containers.RepeatedCompositeFieldContainer[Global___LearningPoint]: ...
+    @_builtins.property
+    def scores(self) -> _containers.RepeatedCompositeFieldContainer[Global___ArmScore]:
+        """For each test set, and each class that has boxes both there and in the real photos."""
+
+    def __init__(
+        self,
+        *,
+        mix: Global___Mix | None = ...,
+        model: _builtins.str = ...,
+        learning: _abc.Iterable[Global___LearningPoint] | None = ...,
+        scores: _abc.Iterable[Global___ArmScore] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["mix", b"mix"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["learning", b"learning", "mix", b"mix", "model", b"model", "scores", b"scores"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Arm: _TypeAlias = Arm  # noqa: Y015
+
+@_typing.final
+class ArmScore(_message.Message):
+    """An arm's AP50 for one class in one image set."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    IMAGES_FIELD_NUMBER: _builtins.int
+    LABEL_FIELD_NUMBER: _builtins.int
+    BOXES_FIELD_NUMBER: _builtins.int
+    AP50_FIELD_NUMBER: _builtins.int
+    GAIN_FIELD_NUMBER: _builtins.int
+    images: _builtins.str
+    label: _builtins.str
+    boxes: _builtins.int
+    @_builtins.property
+    def ap50(self) -> Global___Estimate: ...
+    @_builtins.property
+    def gain(self) -> Global___Estimate:
+        """Over the first arm's, on the same photos."""
+
+    def __init__(
+        self,
+        *,
+        images: _builtins.str = ...,
+        label: _builtins.str = ...,
+        boxes: _builtins.int = ...,
+        ap50: Global___Estimate | None = ...,
+        gain: Global___Estimate | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ap50", b"ap50", "gain", b"gain"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ap50", b"ap50", "boxes", b"boxes", "gain", b"gain", "images", b"images", "label", b"label"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ArmScore: _TypeAlias = ArmScore  # noqa: Y015
+
+@_typing.final
+class Estimate(_message.Message):
+    """A figure, and the range of 95% of its values when the photos are resampled."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    VALUE_FIELD_NUMBER: _builtins.int
+    LOW_FIELD_NUMBER: _builtins.int
+    HIGH_FIELD_NUMBER: _builtins.int
+    value: _builtins.float
+    low: _builtins.float
+    high: _builtins.float
+    def __init__(
+        self,
+        *,
+        value: _builtins.float = ...,
+        low: _builtins.float = ...,
+        high: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["high", b"high", "low", b"low", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Estimate: _TypeAlias = Estimate  # noqa: Y015
+
+@_typing.final
+class RunStudyResponse(_message.Message):
+    """Progress, and at last the study."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROGRESS_FIELD_NUMBER: _builtins.int
+    STUDY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def progress(self) -> _shared_pb2.Progress: ...
+    @_builtins.property
+    def study(self) -> Global___Study: ...
+    def __init__(
+        self,
+        *,
+        progress: _shared_pb2.Progress | None = ...,
+        study: Global___Study | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "study", b"study", "update", b"update"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["progress", b"progress", "study", b"study", "update", b"update"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType_update: _TypeAlias = _typing.Literal["progress", "study"]  # noqa: Y015
+    _WhichOneofArgType_update: _TypeAlias = _typing.Literal["update", b"update"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType_update) -> _WhichOneofReturnType_update | None: ...
+
+Global___RunStudyResponse: _TypeAlias = RunStudyResponse  # noqa: Y015
+
+@_typing.final
+class GetStudyRequest(_message.Message):
+    """Names a study."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStudyRequest: _TypeAlias = GetStudyRequest  # noqa: Y015
+
+@_typing.final
+class GetStudyResponse(_message.Message):
+    """The study."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    STUDY_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def study(self) -> Global___Study: ...
+    def __init__(
+        self,
+        *,
+        study: Global___Study | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["study", b"study"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["study", b"study"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetStudyResponse: _TypeAlias = GetStudyResponse  # noqa: Y015
 
 @_typing.final
 class GetModelRequest(_message.Message):

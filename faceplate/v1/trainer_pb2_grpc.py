@@ -40,6 +40,21 @@ class TrainerServiceStub:
                 request_serializer=faceplate_dot_v1_dot_trainer__pb2.TrainRequest.SerializeToString,
                 response_deserializer=faceplate_dot_v1_dot_trainer__pb2.TrainResponse.FromString,
                 _registered_method=True)
+        self.Improve = channel.unary_stream(
+                '/faceplate.v1.TrainerService/Improve',
+                request_serializer=faceplate_dot_v1_dot_trainer__pb2.ImproveRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_trainer__pb2.ImproveResponse.FromString,
+                _registered_method=True)
+        self.RunStudy = channel.unary_stream(
+                '/faceplate.v1.TrainerService/RunStudy',
+                request_serializer=faceplate_dot_v1_dot_trainer__pb2.RunStudyRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_trainer__pb2.RunStudyResponse.FromString,
+                _registered_method=True)
+        self.GetStudy = channel.unary_unary(
+                '/faceplate.v1.TrainerService/GetStudy',
+                request_serializer=faceplate_dot_v1_dot_trainer__pb2.GetStudyRequest.SerializeToString,
+                response_deserializer=faceplate_dot_v1_dot_trainer__pb2.GetStudyResponse.FromString,
+                _registered_method=True)
         self.GetModel = channel.unary_unary(
                 '/faceplate.v1.TrainerService/GetModel',
                 request_serializer=faceplate_dot_v1_dot_trainer__pb2.GetModelRequest.SerializeToString,
@@ -73,6 +88,27 @@ class TrainerServiceServicer:
 
     def Train(self, request, context):
         """Trains a model as a job. Repeating the call rejoins the job, or resumes from its last checkpoint.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Improve(self, request, context):
+        """Renders what a model gets wrong and tunes it on that, as a job. Repeating the call rejoins or resumes it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RunStudy(self, request, context):
+        """Trains on several mixes of real photos and renders, as a job. Repeating the call rejoins or resumes it.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetStudy(self, request, context):
+        """Describes a finished study.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -120,6 +156,21 @@ def add_TrainerServiceServicer_to_server(servicer, server):
                     servicer.Train,
                     request_deserializer=faceplate_dot_v1_dot_trainer__pb2.TrainRequest.FromString,
                     response_serializer=faceplate_dot_v1_dot_trainer__pb2.TrainResponse.SerializeToString,
+            ),
+            'Improve': grpc.unary_stream_rpc_method_handler(
+                    servicer.Improve,
+                    request_deserializer=faceplate_dot_v1_dot_trainer__pb2.ImproveRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_trainer__pb2.ImproveResponse.SerializeToString,
+            ),
+            'RunStudy': grpc.unary_stream_rpc_method_handler(
+                    servicer.RunStudy,
+                    request_deserializer=faceplate_dot_v1_dot_trainer__pb2.RunStudyRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_trainer__pb2.RunStudyResponse.SerializeToString,
+            ),
+            'GetStudy': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStudy,
+                    request_deserializer=faceplate_dot_v1_dot_trainer__pb2.GetStudyRequest.FromString,
+                    response_serializer=faceplate_dot_v1_dot_trainer__pb2.GetStudyResponse.SerializeToString,
             ),
             'GetModel': grpc.unary_unary_rpc_method_handler(
                     servicer.GetModel,
@@ -175,6 +226,87 @@ class TrainerService:
             '/faceplate.v1.TrainerService/Train',
             faceplate_dot_v1_dot_trainer__pb2.TrainRequest.SerializeToString,
             faceplate_dot_v1_dot_trainer__pb2.TrainResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Improve(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/faceplate.v1.TrainerService/Improve',
+            faceplate_dot_v1_dot_trainer__pb2.ImproveRequest.SerializeToString,
+            faceplate_dot_v1_dot_trainer__pb2.ImproveResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RunStudy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/faceplate.v1.TrainerService/RunStudy',
+            faceplate_dot_v1_dot_trainer__pb2.RunStudyRequest.SerializeToString,
+            faceplate_dot_v1_dot_trainer__pb2.RunStudyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStudy(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/faceplate.v1.TrainerService/GetStudy',
+            faceplate_dot_v1_dot_trainer__pb2.GetStudyRequest.SerializeToString,
+            faceplate_dot_v1_dot_trainer__pb2.GetStudyResponse.FromString,
             options,
             channel_credentials,
             insecure,

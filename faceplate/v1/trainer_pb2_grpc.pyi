@@ -18,6 +18,12 @@ class TrainerServiceStub:
     def __init__(self, channel: _grpc.Channel) -> None: ...
     Train: _grpc.UnaryStreamMultiCallable[_trainer_pb2.TrainRequest, _trainer_pb2.TrainResponse]
     """Trains a model as a job. Repeating the call rejoins the job, or resumes from its last checkpoint."""
+    Improve: _grpc.UnaryStreamMultiCallable[_trainer_pb2.ImproveRequest, _trainer_pb2.ImproveResponse]
+    """Renders what a model gets wrong and tunes it on that, as a job. Repeating the call rejoins or resumes it."""
+    RunStudy: _grpc.UnaryStreamMultiCallable[_trainer_pb2.RunStudyRequest, _trainer_pb2.RunStudyResponse]
+    """Trains on several mixes of real photos and renders, as a job. Repeating the call rejoins or resumes it."""
+    GetStudy: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetStudyRequest, _trainer_pb2.GetStudyResponse]
+    """Describes a finished study."""
     GetModel: _grpc.UnaryUnaryMultiCallable[_trainer_pb2.GetModelRequest, _trainer_pb2.GetModelResponse]
     """Describes a model."""
     ExportModel: _grpc.UnaryStreamMultiCallable[_trainer_pb2.ExportModelRequest, _trainer_pb2.ExportModelResponse]
@@ -39,6 +45,30 @@ class TrainerServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _grpc.ServicerContext,
     ) -> _abc.Iterator[_trainer_pb2.TrainResponse]:
         """Trains a model as a job. Repeating the call rejoins the job, or resumes from its last checkpoint."""
+
+    @_abc_1.abstractmethod
+    def Improve(
+        self,
+        request: _trainer_pb2.ImproveRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_trainer_pb2.ImproveResponse]:
+        """Renders what a model gets wrong and tunes it on that, as a job. Repeating the call rejoins or resumes it."""
+
+    @_abc_1.abstractmethod
+    def RunStudy(
+        self,
+        request: _trainer_pb2.RunStudyRequest,
+        context: _grpc.ServicerContext,
+    ) -> _abc.Iterator[_trainer_pb2.RunStudyResponse]:
+        """Trains on several mixes of real photos and renders, as a job. Repeating the call rejoins or resumes it."""
+
+    @_abc_1.abstractmethod
+    def GetStudy(
+        self,
+        request: _trainer_pb2.GetStudyRequest,
+        context: _grpc.ServicerContext,
+    ) -> _trainer_pb2.GetStudyResponse:
+        """Describes a finished study."""
 
     @_abc_1.abstractmethod
     def GetModel(

@@ -16,7 +16,7 @@ from faceplate_trainer.crops import Crop
 from faceplate_trainer.learning.export import export_onnx
 from faceplate_trainer.learning.feeding import collate
 from faceplate_trainer.learning.loss import detection_loss
-from faceplate_trainer.learning.network import Network, Served
+from faceplate_trainer.learning.network import Network, Served, inherit
 from faceplate_trainer.learning.state import State
 from faceplate_trainer.learning.stem import Stem
 
@@ -78,7 +78,7 @@ def test_stem_gives_what_the_layers_that_it_replaces_gave(size):
 
 def test_added_class_leaves_the_parents_answers_as_they_were():
     parent, child, images = network(2).eval(), network(3).eval(), torch.tensor(PIXELS[None])
-    child.inherit(parent.state_dict())
+    inherit(child, parent.state_dict())
     torch.testing.assert_close(child(images).logits[..., :2], parent(images).logits)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from prometheus_client import Histogram
 
 from faceplate.boxes import to_box
+from faceplate.inference.closer import search_closely
 from faceplate.inference.options import check_options
 from faceplate.inference.runtime import tries_cuda
 from faceplate.inference.search import LOWEST_SCORE, PHOTO_SIZE, STREAM_SIZE, photo_sizes, search, stream_sizes
@@ -80,7 +81,8 @@ class Answerer:
             thresholds = np.full_like(thresholds, max(options.min_score, LOWEST_SCORE / 10))
         lowest = thresholds * surveyor.WEAK_SHARE if surveyor else thresholds
         sizes = [options.size] if options.size else default_sizes(max(photo.width, photo.height))
-        found = search(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
+        look = search if options.size else search_closely
+        found = look(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
         found = (found if options.HasField("min_score") and not surveyor else found.one_class_each()).above(lowest)
         ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)
         wait, decode, infer = seconds = np.diff([*marks, time.perf_counter()])

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from faceplate.v1.renderer_pb2 import RenderedFixture, RenderedFrame
 from faceplate.v1.shared_pb2 import Pose
+from faceplate_renderer.cameras import DISTANCES_M
 from faceplate_renderer.library import Library
 from faceplate_renderer.recipe import Recipe
 from faceplate_renderer.scene import Picture, Scene, View, shift
@@ -47,6 +48,8 @@ def encode_frame(index: int, scene: Scene, view: View, truth: Truth, photo: Pict
     for instance, area in truth.unoccluded_areas.items():
         fixture = scene.fixtures[instance - 1]
         attributes = {"style": fixture.style, "colour": fixture.colour, "orientation": fixture.orientation}
+        distance = float(np.linalg.norm(fixture.centre - camera.position))
+        attributes["distance"] = next((band for band, (_, end) in DISTANCES_M.items() if distance < end), "far")
         whole = np.count_nonzero(truth.instance_ids == instance) >= 0.9 * area
         record.fixtures.append(
             RenderedFixture(
@@ -54,7 +57,7 @@ def encode_frame(index: int, scene: Scene, view: View, truth: Truth, photo: Pict
                 label=fixture.label,
                 attributes={name: value for name, value in attributes.items() if value},
                 object_to_world=(to_building @ fixture.pose).ravel(),
-                distance=float(np.linalg.norm(fixture.centre - camera.position)),
+                distance=distance,
                 unoccluded_area=area,
                 centre=fixture.centre + scene.origin,
                 in_clear_view=whole and bool(faces(fixture.centre, fixture.pose[:3, 2], camera.position)),

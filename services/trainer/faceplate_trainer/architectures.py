@@ -1,6 +1,9 @@
 """The networks that `--arch` names."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from faceplate.v1.trainer_pb2 import TrainRequest
 
 
 @dataclass(frozen=True)
@@ -14,8 +17,16 @@ class Architecture:
     neck_channels: int
 
 
+class Schedule(NamedTuple):
+    crop_side: int
+    # The peak learning rates without a parent model, and with one.
+    fresh_rate: float
+    tuning_rate: float
+
+
 IMAGENET = "imagenet"  # As a parent: the bare backbone.
 DEFAULT_ARCHITECTURE = "small"
+YOLOV4 = "yolov4"
 ARCHITECTURES = {
     "small": Architecture(
         "mobilenetv4_conv_small.e2400_r224_in1k",
@@ -27,3 +38,13 @@ ARCHITECTURES = {
         "resnet50.a1_in1k", taps=("layer2", "layer3", "layer4"), frozen=("layer1",), neck_channels=160
     ),
 }
+SCHEDULES = dict.fromkeys(ARCHITECTURES, Schedule(256, 3e-3, 1e-3)) | {YOLOV4: Schedule(416, 1e-3, 3e-4)}
+
+
+def is_tuning(request: TrainRequest) -> bool:
+    """Tell whether a resolved request starts from another model."""
+    return request.parent not in ("", IMAGENET)
+
+
+def origin(request: TrainRequest) -> str:
+    return request.parent or ("Darknet weights" if request.upload else "random weights")

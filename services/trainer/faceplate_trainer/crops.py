@@ -9,15 +9,18 @@ import numpy as np
 from numpy.random import Generator
 
 from faceplate.boxes import Floats, areas, clipped, long_sides, to_array, to_box
+from faceplate.inference.closer import LOOK_SHOWS
 from faceplate.inference.search import PHOTO_SIZE
 from faceplate.media.photos import PADDING_GREY, Photo, Rgb, resize
 from faceplate.v1.labeler_pb2 import Annotation, Sample
 
-CROP = 256
 # The long sides that an object is shown at, in the crop's pixels.
 OBJECT_SIDES = (13, 230)
 SMALLEST_SIDE = 9
 LEAST_VISIBLE = 0.45
+SPOT_SHARE = 0.6
+# The share of small things that are shown enlarged, as a closer look shows them.
+ENLARGED_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -27,24 +30,36 @@ class Crop:
     labelled_classes: Sequence[str]
 
 
-def cut_crop(photo: Photo, sample: Sample, subject: Annotation | None, rng: Generator) -> Crop:
-    """Cut round the subject, or anywhere if there is none."""
+def cut_crop(photo: Photo, sample: Sample, subject: Annotation | None, side: int, rng: Generator) -> Crop:
+    """Cut round the subject. With none, cut anywhere, or round a spot that might be mistaken for one."""
     size = np.array([sample.width, sample.height], np.float32)
-    if subject:
-        box = to_array([subject.box])
+    if subject or rng.random() < SPOT_SHARE:
+        box = to_array([subject.box]) if subject else _spot(photo, rng)
         scale = _subject_scale(float(long_sides(box)[0]), sample, rng)
-        slack = np.maximum(CROP / scale - (box[0, 2:] - box[0, :2]), 0) / 2 + 4 / scale
+        slack = np.maximum(side / scale - (box[0, 2:] - box[0, :2]), 0) / 2 + 4 / scale
         centre = (box[0, :2] + box[0, 2:]) / 2 + rng.uniform(-1, 1, 2) * slack
     else:
         scale = _log_uniform(0.25, 1.1, rng) * min(PHOTO_SIZE / size.max(), 1.5)
         centre = rng.uniform(0, 1, 2) * size
     # Stay inside the picture where it is large enough, but for a margin like that of a served picture's padding.
-    reach = np.minimum((CROP / 2 - 8) / scale, size / 2)
-    matrix = _crop_matrix(centre.clip(reach, size - reach), scale, rng)
-    return Crop(_warp(photo, matrix, scale), _move(sample.annotations, matrix), sample.labelled_classes)
+    reach = np.minimum((side / 2 - 8) / scale, size / 2)
+    matrix = _crop_matrix(centre.clip(reach, size - reach), scale, side, rng)
+    return Crop(_warp(photo, matrix, scale, side), _move(sample.annotations, matrix, side), sample.labelled_classes)
+
+
+def _spot(photo: Photo, rng: Generator) -> Floats:
+    """Return a box round something small that stands out from its surroundings in every direction."""
+    columns = int(rng.choice([48, 96, 160]))
+    rows = max(1, columns * photo.height // photo.width)
+    grey = cv2.cvtColor(resize(photo.pixels, columns, rows), cv2.COLOR_RGB2GRAY)
+    strength = np.abs(cv2.cornerMinEigenVal(grey, 3)).ravel().astype(float) + 1e-12
+    row, column = divmod(rng.choice(len(strength), p=strength / strength.sum()), columns)
+    return np.array([[column - 1, row - 1, column + 2, row + 2]], np.float32) * (photo.width / columns)
 
 
 def _subject_scale(side: float, sample: Sample, rng: Generator) -> float:
+    if side < LOOK_SHOWS and rng.random() < ENLARGED_SHARE:
+        return min(LOOK_SHOWS * _log_uniform(0.7, 1.3, rng) / side, 5)
     served = min(PHOTO_SIZE / max(sample.width, sample.height), 1.5)
     # A tiny object in a large photo is shown from its native pixels.
     largest = min(OBJECT_SIDES[1] / side, max(1.5 * served, min(48 / side, 2)))
@@ -56,32 +71,32 @@ def _log_uniform(low: float, high: float, rng: Generator) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(max(low, high))))
 
 
-def _crop_matrix(centre: Floats, scale: float, rng: Generator) -> Floats:
+def _crop_matrix(centre: Floats, scale: float, side: int, rng: Generator) -> Floats:
     """Map the picture's coordinates to the crop's. Only slight turns, since a turned box is no longer tight."""
     angle, stretch = rng.normal(0, 0.025), math.exp(rng.normal(0, 0.08))
     turn = np.array([[math.cos(angle), -math.sin(angle)], [math.sin(angle), math.cos(angle)]])
     linear = np.diag([rng.choice([-1, 1]) * scale * stretch, scale / stretch]) @ turn
-    return np.column_stack([linear, CROP / 2 - linear @ centre]).astype(np.float32)
+    return np.column_stack([linear, side / 2 - linear @ centre]).astype(np.float32)
 
 
-def _warp(photo: Photo, matrix: Floats, scale: float) -> Rgb:
+def _warp(photo: Photo, matrix: Floats, scale: float, side: int) -> Rgb:
     pixels = photo.pixels
     while scale * photo.width / pixels.shape[1] < 0.55 and min(pixels.shape[:2]) > 1:
         pixels = resize(pixels, pixels.shape[1] // 2, pixels.shape[0] // 2)
     linear = matrix[:, :2] * (photo.width / pixels.shape[1], photo.height / pixels.shape[0])
     # OpenCV counts from pixels' centres, and boxes from their corners.
     shift = matrix[:, 2] + linear.sum(axis=1) / 2 - 0.5
-    warped = cv2.warpAffine(pixels, np.column_stack([linear, shift]), (CROP, CROP), borderValue=(PADDING_GREY,) * 3)
+    warped = cv2.warpAffine(pixels, np.column_stack([linear, shift]), (side, side), borderValue=(PADDING_GREY,) * 3)
     return np.asarray(warped, np.uint8)
 
 
-def _move(annotations: Sequence[Annotation], matrix: Floats) -> list[Annotation]:
+def _move(annotations: Sequence[Annotation], matrix: Floats, side: int) -> list[Annotation]:
     """What the crop cuts or shrinks too much becomes an ignore region."""
     boxes = to_array(annotation.box for annotation in annotations)
     centres = (boxes[:, :2] + boxes[:, 2:]) / 2 @ matrix[:, :2].T + matrix[:, 2]
     halves = (boxes[:, 2:] - boxes[:, :2]) / 2 @ np.abs(matrix[:, :2].T)
     whole = np.hstack([centres - halves, centres + halves])
-    seen = clipped(whole, CROP, CROP)
+    seen = clipped(whole, side, side)
     unclear = (areas(seen) < LEAST_VISIBLE * areas(whole)) | (long_sides(seen) < SMALLEST_SIDE)
     return [
         Annotation(label=annotation.label, box=to_box(box), ignore=annotation.ignore or bool(ignore))

@@ -1,16 +1,17 @@
 """Searches labelled pictures as the detector would, and scores the answers."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from faceplate.boxes import to_array, to_box
+from faceplate.inference.closer import search_closely
 from faceplate.inference.detections import Detections
 from faceplate.inference.runtime import Session
-from faceplate.inference.search import PHOTO_SIZE, Forward, photo_sizes, search
+from faceplate.inference.search import PHOTO_SIZE, Forward, photo_sizes
 from faceplate.media.photos import decode_photo
 from faceplate.serving.jobs import Report
-from faceplate.v1.labeler_pb2 import Sample
+from faceplate.v1.labeler_pb2 import Annotation, Sample
 from faceplate.v1.trainer_pb2 import ClassScores, Evaluation, Mistake
 from faceplate_trainer.matching import Case, match_all, match_case
 from faceplate_trainer.thresholds import FEWEST_BOXES, best_threshold, quieten
@@ -22,7 +23,7 @@ MISTAKES_OF_EACH_KIND = 18
 def search_samples(forward: Forward, samples: Iterable[Sample], read: Callable[[str], bytes]) -> Iterator[Detections]:
     for sample in samples:
         photo = decode_photo(read(sample.image), PHOTO_SIZE)
-        yield search(forward, photo, photo_sizes(max(photo.width, photo.height)))
+        yield search_closely(forward, photo, photo_sizes(max(photo.width, photo.height)))
 
 
 class Results:
@@ -40,8 +41,9 @@ class Results:
     def boxes(self) -> int:
         return sum(matches.boxes for matches in self.matches.values())
 
-    def mean_ap50(self) -> float:
-        return float(np.mean([matches.ap50() for matches in self.matches.values() if matches.boxes] or [0]))
+    def mean_ap50(self, classes: Container[str]) -> float:
+        scores = [matches.ap50() for label, matches in self.matches.items() if matches.boxes and label in classes]
+        return float(np.mean(scores or [0]))
 
     def thresholds(self) -> dict[str, float]:
         """Choose a threshold for each class that has boxes enough to tell."""
@@ -56,6 +58,14 @@ class Results:
                 if not sample.annotations:
                     alarms.setdefault(sample.image, {})[label] = float(case.scores.max(initial=0))
         return quieten(thresholds, list(alarms.values()), self._seen_matches)
+
+    def findings(self, label: str) -> Iterator[tuple[Sample, Annotation, bool]]:
+        """Yield each box, and whether it is found at the threshold that suits these pictures best."""
+        threshold = best_threshold(self._seen_matches[label])
+        for sample, case in self._seen[label]:
+            found = match_case(case, ~case.ignore)[case.scores >= threshold, 0]
+            truth = [annotation for annotation in sample.annotations if annotation.label == label]
+            yield from ((sample, one, index in found) for index, one in enumerate(truth) if not one.ignore)
 
     def evaluation(self, model: str, thresholds: Mapping[str, float]) -> Evaluation:
         mistakes = [mistake for label in self._cases for mistake in self._mistakes(label, thresholds[label])]

@@ -89,11 +89,16 @@ def match_case(case: Case, counted: Bools) -> NDArray[np.intp]:
     return taken
 
 
-def ap50_gain_interval(candidate: Matches, rival: Matches) -> tuple[float, float]:
-    """Return a 95% interval for the difference in AP50 on the same photos, by resampling them."""
-    photos = len(candidate.boxes_by_photo)
+def resampled_ap50(matches: Matches) -> NDArray[np.float64]:
+    """Return AP50 over resamplings of the photos. They are the same for any model, so differences are paired."""
+    photos = len(matches.boxes_by_photo)
     draws = np.random.default_rng(0).multinomial(photos, np.full(photos, 1 / photos), size=1000)
-    low, high = np.percentile([candidate.ap50(draw) - rival.ap50(draw) for draw in draws], [2.5, 97.5])
+    return np.array([matches.ap50(draw) for draw in draws])
+
+
+def interval(resampled: NDArray[np.float64]) -> tuple[float, float]:
+    """Return the range of the middle 95%."""
+    low, high = np.percentile(resampled, [2.5, 97.5])
     return float(low), float(high)
 
 

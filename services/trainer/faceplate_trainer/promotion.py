@@ -8,7 +8,7 @@ from faceplate.store.models import STARTER, Models
 from faceplate.v1.labeler_pb2 import SPLIT_TRAIN, SPLIT_VAL, Sample
 from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.evaluation import Results
-from faceplate_trainer.matching import ap50_gain_interval
+from faceplate_trainer.matching import interval, resampled_ap50
 from faceplate_trainer.splits import Splits
 
 # A loss of fewer AP50 points is no reason to refuse, however sure it is.
@@ -37,7 +37,8 @@ def check_promotion(
     losses = [
         f"{label} (AP50 {ours[label].ap50():.1f} against {rival.ap50():.1f})"
         for label, rival in theirs.items()
-        if ours[label].ap50() < rival.ap50() - TOLERATED_LOSS and ap50_gain_interval(ours[label], rival)[1] < 0
+        if ours[label].ap50() < rival.ap50() - TOLERATED_LOSS
+        and interval(resampled_ap50(ours[label]) - resampled_ap50(rival))[1] < 0
     ]
     if losses:
         raise Refused(

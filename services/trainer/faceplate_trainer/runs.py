@@ -1,7 +1,6 @@
-"""Resolves a training request, and runs it in processes of its own, which give all their memory back."""
+"""Runs training in processes of its own, which give all their memory back."""
 
 import json
-import math
 import os
 import queue
 import shutil
@@ -10,21 +9,18 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import structlog
 
-from faceplate.errors import FaceplateError, InvalidInput, error_for
-from faceplate.serving.jobs import Job
+from faceplate.errors import FaceplateError, error_for
+from faceplate.serving.jobs import Report
 from faceplate.settings import Settings
-from faceplate.store.models import STARTER, Models
-from faceplate.v1.trainer_pb2 import Model, TrainRequest
-from faceplate_trainer.architectures import ARCHITECTURES, DEFAULT_ARCHITECTURE, IMAGENET
-from faceplate_trainer.splits import Splits
+from faceplate.v1.trainer_pb2 import Model
+from faceplate_trainer.architectures import origin
 
 log = structlog.get_logger()
-DEFAULT_MINUTES = 15
 SETTINGS_VARIABLE = "FACEPLATE_WORKER_SETTINGS"
 _WORKER_ENVIRONMENT = {
     # The processes meet through files and loopback, and open no port to the network.
@@ -40,27 +36,7 @@ _WORKER_ENVIRONMENT = {
 _COUNT_GPUS = "import torch; print(torch.cuda.device_count())"
 
 
-def resolve(request: TrainRequest, models: Models, splits: Splits) -> TrainRequest:
-    """Fill in every default, and refuse what cannot be trained."""
-    if request.arch and request.arch not in ARCHITECTURES:
-        raise InvalidInput(f"There is no architecture {request.arch}. Choose from {', '.join(ARCHITECTURES)}.")
-    resolved = TrainRequest(minutes=DEFAULT_MINUTES)
-    resolved.MergeFrom(request)
-    if not 0 < (resolved.steps or resolved.minutes) < math.inf:
-        raise InvalidInput("The minutes or steps to train for must be more than zero.")
-    resolved.parent = request.parent or (STARTER if request.arch in ("", DEFAULT_ARCHITECTURE) else IMAGENET)
-    if resolved.parent == IMAGENET:
-        resolved.arch = request.arch or DEFAULT_ARCHITECTURE
-    else:
-        resolved.arch = models.get(resolved.parent).request.arch
-    if request.arch not in ("", resolved.arch):
-        raise InvalidInput(f"{resolved.parent} is a {resolved.arch} network. Use --from imagenet for another.")
-    if not any(splits.dataset(request.dataset).train.instances.values()):
-        raise InvalidInput(f"The training images of {request.dataset} have no box. Add a set that has some.")
-    return resolved
-
-
-def run_training(job: Job, settings: Settings) -> None:
+def run_training(name: str, settings: Settings, report: Report, check: Callable[[], None]) -> None:
     """Return when the model is published. The processes end when their standard input closes, however we end."""
     python = (sys.executable, "-P", "-m")
     with tempfile.TemporaryDirectory(prefix="faceplate-") as folder, tempfile.TemporaryFile("w+") as stderr:
@@ -69,7 +45,7 @@ def run_training(job: Job, settings: Settings) -> None:
                 *(*python, "torch.distributed.run", f"--nproc-per-node={_processes(settings)}"),
                 *("--rdzv-backend=c10d", "--rdzv-conf=store_type=file", f"--rdzv-endpoint={folder}/agents"),
                 *("--local-addr=127.0.0.1", f"--log-dir={folder}"),
-                *("--no-python", *python, "faceplate_trainer.learning.worker", job.name, f"{folder}/workers"),
+                *("--no-python", *python, "faceplate_trainer.learning.worker", name, f"{folder}/workers"),
             ],
             env=os.environ | _WORKER_ENVIRONMENT | {SETTINGS_VARIABLE: settings.model_dump_json()},
             stdin=subprocess.PIPE,
@@ -80,7 +56,7 @@ def run_training(job: Job, settings: Settings) -> None:
         assert process.stdin
         assert process.stdout
         try:
-            _relay(process.stdout, job)
+            _relay(process.stdout, report, check)
         except FaceplateError:
             process.stdin.close()
             process.send_signal(signal.SIGTERM)
@@ -97,7 +73,7 @@ def summary(model: Model) -> str:
     scores = [scores.ap50 for scores in model.validation.classes if scores.HasField("ap50")]
     kind = "synthetic validation" if model.validation.synthetic else "validation"
     scored = f", {kind} AP50 {sum(scores) / len(scores):.1f}" if scores else ""
-    return f"{model.steps} steps on {model.request.dataset} from {model.request.parent}{scored}"
+    return f"{model.steps} steps on {model.request.dataset} from {origin(model.request)}{scored}"
 
 
 def _processes(settings: Settings) -> int:
@@ -109,8 +85,8 @@ def _processes(settings: Settings) -> int:
     return min(settings.cores, 2)
 
 
-def _relay(lines: Iterable[str], job: Job) -> None:
-    """Pass the workers' progress to the job, and notice within moments that it has been told to stop."""
+def _relay(lines: Iterable[str], report: Report, check: Callable[[], None]) -> None:
+    """Pass on the workers' progress, and notice within moments when `check` raises."""
     inbox: queue.SimpleQueue[str] = queue.SimpleQueue()
 
     def read() -> None:
@@ -120,7 +96,7 @@ def _relay(lines: Iterable[str], job: Job) -> None:
 
     threading.Thread(target=read, daemon=True).start()
     while True:
-        job.check()
+        check()
         with suppress(queue.Empty):
             line = inbox.get(timeout=0.2)
             if not line:
@@ -128,4 +104,4 @@ def _relay(lines: Iterable[str], job: Job) -> None:
             if line.startswith('{"error"'):
                 raise error_for(*json.loads(line)["error"])
             if line.startswith('{"progress"'):
-                job.report(*json.loads(line)["progress"])
+                report(*json.loads(line)["progress"])

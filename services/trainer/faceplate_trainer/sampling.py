@@ -12,7 +12,7 @@ from faceplate.media.photos import Photo, decode_photo, encode_jpeg
 from faceplate.v1.labeler_pb2 import Annotation, Sample
 from faceplate.v1.trainer_pb2 import Rehearsal
 from faceplate_trainer.camera_effects import photograph
-from faceplate_trainer.crops import CROP, Crop, cut_crop
+from faceplate_trainer.crops import Crop, cut_crop
 
 CROPS_PER_PICTURE = 2  # Decoding costs as much as all that follows it.
 BACKGROUND_SHARE = 0.2
@@ -24,8 +24,8 @@ MAX_REHEARSAL_CROPS = 2000
 class Pool:
     """Pictures to draw from, such that a rare class comes up more often than its share."""
 
-    def __init__(self, read: Callable[[str], bytes]) -> None:
-        self._read = read
+    def __init__(self, read: Callable[[str], bytes], crop_side: int) -> None:
+        self._read, self._crop_side = read, crop_side
         self._samples: list[bytes] = []
         self.showing: dict[str, list[int]] = defaultdict(list)
 
@@ -55,7 +55,7 @@ class Pool:
         wanted = _wanted(sample)
         subjects = [_pick([annotation for annotation in wanted if annotation.label == label], rng)]
         subjects += [_pick(wanted, rng) if rng.random() > 0.4 else None for _ in range(CROPS_PER_PICTURE - 1)]
-        return [cut_crop(photo, sample, subject, rng) for subject in subjects]
+        return [cut_crop(photo, sample, subject, self._crop_side, rng) for subject in subjects]
 
     def _decode(self, sample: Sample) -> Photo:
         """Decode a large photo at no more than its smallest fixture needs."""
@@ -65,15 +65,18 @@ class Pool:
 
 
 class Sampler:
-    def __init__(self, samples: Iterable[Sample], read: Callable[[str], bytes], inherited: Rehearsal) -> None:
-        self._renders, self._photos = Pool(read), Pool(read)
+    def __init__(
+        self, samples: Iterable[Sample], read: Callable[[str], bytes], inherited: Rehearsal, crop_side: int
+    ) -> None:
+        self._renders, self._photos = Pool(read, crop_side), Pool(read, crop_side)
         for sample in samples:
             (self._renders if sample.synthetic else self._photos).add(sample)
         self._taught = {*self._renders.showing, *self._photos.showing}
         self._inherited = _without(inherited, self._taught)
-        self._rehearsal = Pool(lambda index: self._inherited.pictures[int(index)])
+        self._rehearsal = Pool(lambda index: self._inherited.pictures[int(index)], crop_side)
         for sample in self._inherited.samples:
             self._rehearsal.add(sample)
+        self.rehearsed = set(self._rehearsal.showing)
 
     def batch(self, size: int, progress: float, rng: Generator) -> list[Crop]:
         """`progress` runs from 0 to 1. The later it is, the more real photos weigh."""
@@ -90,8 +93,9 @@ class Sampler:
             for number in range(REHEARSAL_CROPS_PER_CLASS):
                 crop = pools[number % len(pools)].draw(rng, label)[0]
                 kept.pictures.append(encode_jpeg(crop.pixels, quality=80))
+                side = len(crop.pixels)
                 kept.samples.add(
-                    width=CROP, height=CROP, annotations=crop.annotations, labelled_classes=crop.labelled_classes
+                    width=side, height=side, annotations=crop.annotations, labelled_classes=crop.labelled_classes
                 )
         kept.MergeFrom(self._inherited)
         chosen = rng.permutation(len(kept.samples))[:MAX_REHEARSAL_CROPS].tolist()

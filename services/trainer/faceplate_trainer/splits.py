@@ -1,16 +1,38 @@
 """What the trainer asks of the labeler."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import suppress
 
 from faceplate.channels import Channel
-from faceplate.errors import InvalidInput
+from faceplate.errors import FaceplateError, InvalidInput
 from faceplate.v1 import labeler_pb2 as pb
+from faceplate.v1.items_pb2 import CancelJobRequest
+from faceplate.v1.items_pb2_grpc import ItemServiceStub
 from faceplate.v1.labeler_pb2_grpc import LabelerServiceStub
+from faceplate.v1.renderer_pb2 import RenderOrder
+from faceplate.v1.shared_pb2 import Progress
 
 
 class Splits:
     def __init__(self, labeler: Channel) -> None:
         self._labeler = LabelerServiceStub(labeler)
+        self._items = ItemServiceStub(labeler)
+
+    def image_set(self, name: str) -> pb.ImageSet:
+        return self._labeler.GetImageSet(pb.GetImageSetRequest(name=name)).image_set
+
+    def create(self, request: pb.CreateDatasetRequest) -> pb.Dataset:
+        return self._labeler.CreateDataset(request).dataset
+
+    def generate(self, order: RenderOrder) -> Generator[Progress]:
+        """Closing the iterator early cancels the rendering, which keeps its frames."""
+        try:
+            for update in self._labeler.Generate(pb.GenerateRequest(order=order)):
+                if update.HasField("progress"):
+                    yield update.progress
+        except GeneratorExit:
+            with suppress(FaceplateError):
+                self._items.CancelJob(CancelJobRequest(name=order.name))
 
     def dataset(self, name: str) -> pb.Dataset:
         return self._labeler.GetDataset(pb.GetDatasetRequest(name=name)).dataset

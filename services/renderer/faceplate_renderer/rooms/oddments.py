@@ -4,6 +4,7 @@ Each is centred, in metres, with its back on z = 0.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -28,8 +29,8 @@ def _card(dice: Dice) -> Picture:
 
 def _screws(dice: Dice, surface: Surface, x: float, y: float, z: float) -> list[Part]:
     head = disc(dice.pick(surface.shaded(0.4), BLACK, hardware(dice)), dice.uniform(0.004, 0.009), z + 0.001)
-    places = dice.pick([(-x, 0), (x, 0)], [(0, -y), (0, y)], [(-x, -y), (x, -y), (-x, y), (x, y)], [])
-    return [head.at(*place) for place in places]
+    patterns = [[(-1, 0), (1, 0)], [(0, -1), (0, 1)], [(-1, -1), (1, -1), (-1, 1), (1, 1)], []]
+    return [head.at(across * x, up * y) for across, up in dice.choice(patterns)]
 
 
 def lock(dice: Dice) -> list[Part]:
@@ -81,7 +82,8 @@ def sticker(dice: Dice) -> list[Part]:
     """Return a note, a snapshot, a price tag or a badge."""
     width = dice.log_uniform(0.025, 0.13)
     height = width * dice.log_uniform(0.4, 1.7)
-    picture = dice.pick(_card, _card, artwork, lambda dice: label(dice, side=48))(dice)
+    prints: list[Callable[[Dice], Picture]] = [_card, _card, artwork, partial(label, side=48)]
+    picture = dice.choice(prints)(dice)
     parts = [decal(picture, width, height, dice.pick("matte", "gloss")).at(z=2 * FILM_M)]
     if dice.chance(0.4):
         parts.append(patch(plastic(dice, GOODS | {"white": 9}), width * 1.2, height + width * 0.2).at(z=FILM_M))

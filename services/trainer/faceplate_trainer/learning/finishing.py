@@ -12,7 +12,7 @@ from faceplate.store import Store
 from faceplate.store.models import Models
 from faceplate.v1.labeler_pb2 import Sample
 from faceplate.v1.trainer_pb2 import Model
-from faceplate_trainer.architectures import IMAGENET
+from faceplate_trainer.architectures import is_tuning
 from faceplate_trainer.evaluation import Results, results_of
 from faceplate_trainer.learning.export import agreement, describe, export_onnx, quantize
 from faceplate_trainer.learning.state import encode_tensors
@@ -46,6 +46,9 @@ def finish(
     else:
         model.notes.append(f"CPUs serve the float file: int8 confirmed {model.int8_agreement:.1%} of its sure boxes.")
 
+    if not model.request.parent and not model.request.upload:
+        model.notes.append("It started from random weights. Give --weights yolov4.conv.137 for a useful model.")
+
     def save_files() -> list[str]:
         thresholds = {label: round(model.thresholds.get(label, DEFAULT_THRESHOLD), 4) for label in model.classes}
         model.thresholds.update(thresholds)
@@ -73,7 +76,7 @@ def _choose_thresholds(model: Model, validation: Results | None) -> None:
     chosen = validation.thresholds() if validation else {}
     model.thresholds.update(validation.quietened(before | chosen) if validation else {})
     if kept := [label for label in model.classes if label not in chosen and model.thresholds[label] == before[label]]:
-        source = "the default" if model.request.parent == IMAGENET else f"{model.request.parent}'s, or the default"
+        source = f"{model.request.parent}'s, or the default" if is_tuning(model.request) else "the default"
         model.notes.append(
             f"The threshold stays {source} for {', '.join(kept)}: "
             f"choosing one takes {FEWEST_BOXES} boxes in real validation photos."

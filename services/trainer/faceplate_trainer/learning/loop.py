@@ -9,23 +9,22 @@ from typing import Any
 import numpy as np
 import torch
 import torch.distributed as distributed
-from torch import nn
+from torch import Tensor, nn
 
 from faceplate.boxes import Floats
 from faceplate.errors import Refused
 from faceplate.media.photos import Rgb
 from faceplate.serving.jobs import Report
 from faceplate.v1.labeler_pb2 import Sample
-from faceplate_trainer.architectures import IMAGENET
+from faceplate_trainer.architectures import SCHEDULES, is_tuning
 from faceplate_trainer.evaluation import Results, search_samples
 from faceplate_trainer.learning.feeding import Batch, batches, collate
-from faceplate_trainer.learning.loss import Targets, detection_loss
+from faceplate_trainer.learning.loss import Targets, detection_loss, forgetting_loss
 from faceplate_trainer.learning.network import Served
 from faceplate_trainer.learning.state import State
 from faceplate_trainer.sampling import Sampler
 
 BATCH = 32
-PEAK_RATE = {"fresh": 3e-3, "tuning": 1e-3}
 WARM_UP = 0.04
 VALIDATE_AT = (0.3, 0.55, 0.8, 1.0)
 LOSS_POINTS = 50
@@ -41,13 +40,16 @@ class Loop:
     loader_threads: int
     report: Report
     checkpoint_seconds: float
+    # The parent's network, if it has classes that the dataset does not teach.
+    parent: nn.Module | None = None
 
     def run(self) -> None:
         """Train until the budget is spent. The weights to keep are then in `state.best`."""
         state, model = self.state, self.state.model
         network = nn.parallel.DistributedDataParallel(state.network.train(), forward_sync_buffers=False)
         scaler = torch.GradScaler(self.device.type, enabled=self._half_type() == torch.float16)
-        peak_rate = PEAK_RATE["fresh" if model.request.parent == IMAGENET else "tuning"]
+        schedule = SCHEDULES[model.request.arch]
+        peak_rate = schedule.tuning_rate if is_tuning(model.request) else schedule.fresh_rate
         saved = time.monotonic()
         began = saved - model.seconds
         losses: list[float] = []
@@ -55,9 +57,7 @@ class Loop:
         while (before := self._progress()) < 1:
             images, targets = next(feed)
             state.set_learning_rate(peak_rate * min((before + 0.002) / WARM_UP, 1.02 - before, 1))
-            with self._autocast():
-                predictions = network(images.to(self.device))
-            loss = detection_loss(predictions, Targets(*(part.to(self.device) for part in targets)))
+            loss = self._loss(network, images.to(self.device), Targets(*(part.to(self.device) for part in targets)))
             scaler.scale(loss).backward()
             scaler.unscale_(state.optimizer)
             nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
@@ -77,6 +77,18 @@ class Loop:
             ):
                 state.save()
                 saved = time.monotonic()
+
+    def _loss(self, network: nn.Module, images: Tensor, targets: Targets) -> Tensor:
+        with self._autocast():
+            predictions = network(images)
+        loss = detection_loss(predictions, targets)
+        if self.parent is None:
+            return loss
+        with self._autocast(), torch.no_grad():
+            remembered = self.parent(images)
+        rehearsed = [label in self.sampler.rehearsed for label in self.state.model.classes]
+        kept = torch.tensor(rehearsed, device=self.device) & ~targets.labelled
+        return loss + forgetting_loss(predictions, remembered, kept)
 
     def _progress(self) -> float:
         model = self.state.model
@@ -114,7 +126,7 @@ class Loop:
         distributed.all_gather_object(shares, own)
         answers = [shares[index % ranks][index // ranks] for index in range(len(self.validation))]
         results = Results(state.model.classes, self.validation, answers)
-        ap50 = results.mean_ap50()
+        ap50 = results.mean_ap50(state.model.classes)
         if not results.boxes or ap50 > state.best_ap50 - 40 / math.sqrt(results.boxes):
             state.best.load_state_dict(state.average.state_dict())
             state.best_ap50 = max(ap50, state.best_ap50)

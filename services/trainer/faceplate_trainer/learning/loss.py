@@ -11,6 +11,7 @@ from faceplate_trainer.learning.network import STRIDES, Predictions
 
 LOCATIONS_PER_BOX = 8
 BOX_WEIGHT = 2.0
+FORGETTING_WEIGHT = 0.5
 # A level answers for boxes whose long side is within this many of its strides. Neighbouring levels overlap.
 STRIDES_PER_BOX = (2.5, 10)
 
@@ -40,6 +41,15 @@ def detection_loss(predictions: Predictions, targets: Targets) -> Tensor:
     )
     box_loss = (complete_box_iou_loss(predictions.boxes[positive], wanted_boxes[positive]) * quality[positive]).sum()
     total: Tensor = (class_loss + BOX_WEIGHT * box_loss) / quality.sum().clamp(min=len(quality))
+    return total
+
+
+def forgetting_loss(predictions: Predictions, parent: Predictions, kept: Tensor) -> Tensor:
+    """Hold classes to the parent's answers. `kept` is true for a picture and class that nothing else teaches."""
+    wanted = parent.logits.sigmoid()
+    weights = (predictions.logits.detach().sigmoid() - wanted).abs().sqrt() * kept[:, None]
+    class_loss = functional.binary_cross_entropy_with_logits(predictions.logits, wanted, weights, reduction="sum")
+    total: Tensor = FORGETTING_WEIGHT * class_loss / len(kept)
     return total
 
 

@@ -1,6 +1,7 @@
 """A one-stage, anchor-free detector: a pretrained backbone, a feature pyramid, and a head at each level."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 import timm
@@ -21,6 +22,11 @@ class Predictions(NamedTuple):
     logits: Tensor  # Picture, location, class.
     locations: Tensor  # Location, then its centre's x and y, and its stride.
 
+    @staticmethod
+    def joined(levels: Sequence["Predictions"]) -> "Predictions":
+        boxes, logits, locations = zip(*levels, strict=True)
+        return Predictions(torch.cat(boxes, 1), torch.cat(logits, 1), torch.cat(locations))
+
 
 class Network(nn.Module):
     """Takes uint8 pictures, as picture, row, column, RGB, with sides that are multiples of 32."""
@@ -33,8 +39,8 @@ class Network(nn.Module):
         self.laterals = nn.ModuleList(_conv(inputs, width, 1) for inputs in channels)
         self.blends = nn.ModuleList(_conv(width, width, 3) for _ in STRIDES)
         self.towers = nn.ModuleList(_conv(width, width, 3) for _ in STRIDES)
-        self.box_outputs = nn.ModuleList(_output(width, 4, bias=0) for _ in STRIDES)
-        self.class_outputs = nn.ModuleList(_output(width, classes, math.log(_FIRST_SCORE)) for _ in STRIDES)
+        self.box_outputs = nn.ModuleList(output_conv(width, 4, bias=0) for _ in STRIDES)
+        self.class_outputs = nn.ModuleList(output_conv(width, classes, math.log(_FIRST_SCORE)) for _ in STRIDES)
         for layer in self._frozen():
             layer.requires_grad_(False)
 
@@ -57,22 +63,10 @@ class Network(nn.Module):
                 lateral + functional.interpolate(features, scale_factor=2.0) if levels else lateral
             )
             levels.append(self._head(level, self.towers[level](features)))
-        boxes, logits, locations = zip(*levels, strict=True)
-        return Predictions(torch.cat(boxes, 1), torch.cat(logits, 1), torch.cat(locations))
-
-    def inherit(self, weights: dict[str, Tensor]) -> None:
-        """Load a parent's weights. Its classes come first among ours, and any further ones start afresh."""
-        for name, own in self.state_dict().items():
-            if name.startswith("class_outputs"):
-                own[: len(weights[name])] = weights[name]
-            else:
-                own.copy_(weights[name])
+        return Predictions.joined(levels)
 
     def _head(self, level: int, features: Tensor) -> Predictions:
-        stride = STRIDES[level]
-        rows, columns = (torch.arange(side, device=features.device).float() for side in features.shape[2:])
-        y, x = torch.meshgrid(rows, columns, indexing="ij")
-        cells = torch.stack([x.flatten(), y.flatten()], 1) + 0.5
+        stride, cells = STRIDES[level], cells_of(features)
         raw, logits = (
             outputs[level](features).permute(0, 2, 3, 1).flatten(1, 2).float()
             for outputs in (self.box_outputs, self.class_outputs)
@@ -108,6 +102,22 @@ class _Float32Conv(nn.Conv2d):
             return super().forward(input.float()).to(input.dtype)
 
 
+def inherit(network: nn.Module, weights: dict[str, Tensor]) -> None:
+    """Load a parent's weights. Its classes come first among ours, and any further ones start afresh."""
+    for name, own in network.state_dict().items():
+        if name.startswith("class_outputs"):
+            own[: len(weights[name])] = weights[name]
+        else:
+            own.copy_(weights[name])
+
+
+def cells_of(features: Tensor) -> Tensor:
+    """Return the x and y of each cell's centre, in cells, row by row."""
+    rows, columns = (torch.arange(side, device=features.device).float() for side in features.shape[2:])
+    y, x = torch.meshgrid(rows, columns, indexing="ij")
+    return torch.stack([x.flatten(), y.flatten()], 1) + 0.5
+
+
 def _backbone(architecture: Architecture, pretrained: bool) -> tuple[nn.ModuleDict, list[int]]:
     """Return the backbone's layers up to the last tap, and the channels at each tap."""
     layers: list[tuple[str, Any]] = []
@@ -134,7 +144,7 @@ def _conv(inputs: int, outputs: int, size: int) -> nn.Module:
     return nn.Sequential(conv, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
-def _output(inputs: int, outputs: int, bias: float) -> nn.Module:
+def output_conv(inputs: int, outputs: int, bias: float) -> nn.Module:
     conv = nn.Conv2d(inputs, outputs, 1)
     assert conv.bias is not None
     nn.init.normal_(conv.weight, std=0.01)

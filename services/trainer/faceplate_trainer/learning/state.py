@@ -13,7 +13,7 @@ from faceplate.errors import Corrupt, Refused
 from faceplate.store import Store
 from faceplate.store.items import find_request
 from faceplate.v1.trainer_pb2 import Model, TrainRequest
-from faceplate_trainer.architectures import IMAGENET
+from faceplate_trainer.architectures import is_tuning
 
 WEIGHT_DECAY = 0.03
 BACKBONE_RATE = 0.12  # Slower than the rest, it keeps more of what ImageNet taught it about real photos.
@@ -28,7 +28,7 @@ class State:
         self.best_ap50 = -1.0
         # The record so far: its steps, seconds and learning curve grow as training goes on.
         self.model = model
-        self.optimizer = torch.optim.AdamW(_parameter_groups(network, model.request.parent != IMAGENET), fused=True)
+        self.optimizer = torch.optim.AdamW(_parameter_groups(network, is_tuning(model.request)), fused=True)
         self._store = store
         self._folder = f"models/{model.name}/checkpoints"
         self._pairs = [

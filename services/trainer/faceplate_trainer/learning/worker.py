@@ -1,5 +1,6 @@
 """One process of a training run, as `torchrun` starts it. `faceplate_trainer.runs` is the other side."""
 
+import copy
 import json
 import os
 import sys
@@ -11,20 +12,24 @@ import numpy as np
 import safetensors.torch
 import torch
 import torch.distributed as distributed
+from torch import nn
 
 from faceplate.channels import Channel
 from faceplate.errors import FaceplateError, Refused, Unavailable
 from faceplate.settings import Settings
-from faceplate.store import open_store
+from faceplate.store import Store, open_store
 from faceplate.store.items import find_request
 from faceplate.store.models import Models
+from faceplate.store.uploads import Uploads
 from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL
 from faceplate.v1.trainer_pb2 import Model, Rehearsal, TrainRequest
-from faceplate_trainer.architectures import ARCHITECTURES, IMAGENET
+from faceplate_trainer.architectures import ARCHITECTURES, IMAGENET, SCHEDULES, YOLOV4, is_tuning
+from faceplate_trainer.darknet import read_weights
 from faceplate_trainer.learning.finishing import finish
 from faceplate_trainer.learning.loop import Loop
-from faceplate_trainer.learning.network import Network
+from faceplate_trainer.learning.network import Network, inherit
 from faceplate_trainer.learning.state import State
+from faceplate_trainer.learning.yolov4 import YoloV4
 from faceplate_trainer.runs import SETTINGS_VARIABLE, summary
 from faceplate_trainer.sampling import Sampler
 from faceplate_trainer.splits import Splits
@@ -37,19 +42,22 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
     store = open_store(settings)
     models, request = Models(store), find_request(store, name, TrainRequest)
     assert request
-    parent = Model() if request.parent == IMAGENET else models.get(request.parent)
+    parent = models.get(request.parent) if is_tuning(request) else Model()
     rehearsal = Rehearsal.FromString(models.load(parent.rehearsal) if parent.rehearsal else b"")
     with Channel("labeler", settings.labeler or "", settings) as channel:
         labeler = Splits(channel)
         classes = list(dict.fromkeys([*parent.classes, *labeler.dataset(request.dataset).classes]))
-        sampler = Sampler(labeler.samples(request.dataset, SPLIT_TRAIN), store.load, rehearsal)
+        sampler = Sampler(
+            labeler.samples(request.dataset, SPLIT_TRAIN), store.load, rehearsal, SCHEDULES[request.arch].crop_side
+        )
         validation, test = (list(labeler.samples(request.dataset, split)) for split in (SPLIT_VAL, SPLIT_TEST))
 
     torch.manual_seed(request.seed)
-    network = _network(request, len(classes))
+    network = _network(request, len(classes), store)
     if parent.weights:
-        network.inherit(safetensors.torch.load(models.load(parent.weights)))
+        inherit(network, safetensors.torch.load(models.load(parent.weights)))
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    remembered = copy.deepcopy(network).eval() if sampler.rehearsed else None
     state = State(network, store, Model(name=name, classes=classes, thresholds=parent.thresholds, request=request))
     state.resume()
 
@@ -58,7 +66,7 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
     torch.set_num_threads(max(1, cores - loaders))
     chosen = np.random.default_rng(0).permutation(len(validation))[:MAX_CHECKPOINT_PICTURES]
     pictures = [validation[index] for index in chosen]
-    Loop(state, sampler, pictures, store.load, device, loaders, _report, settings.checkpoint_seconds).run()
+    Loop(state, sampler, pictures, store.load, device, loaders, _report, settings.checkpoint_seconds, remembered).run()
     if distributed.get_rank() == 0:
         splits = {"validation": validation, "test": test}
         finish(state.model, state.best.cpu(), sampler, splits, store, settings, _report)
@@ -66,7 +74,14 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
         state.discard_checkpoints()
 
 
-def _network(request: TrainRequest, classes: int) -> Network:
+def _network(request: TrainRequest, classes: int, store: Store) -> nn.Module:
+    if request.arch == YOLOV4:
+        yolo = YoloV4(classes)
+        if request.upload:
+            yolo.load_darknet(
+                *read_weights(Uploads(store, "trainer").open(request.upload_name, request.upload).read(0))
+            )
+        return yolo
     architecture = ARCHITECTURES[request.arch]
     try:
         return Network(architecture, classes, pretrained=request.parent == IMAGENET)

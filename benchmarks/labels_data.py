@@ -12,9 +12,9 @@ CLASSES = ["socket", "switch", "thermostat"]
 BOXES_PER_PHOTO = 4
 
 
-def write_photos(folder: Path, count: int, width: int, height: int) -> None:
+def write_photos(folder: Path, count: int, width: int, height: int, seed: int = 0) -> None:
     """Each photo is unlike the others, and has the grain that gives it a real one's bytes per pixel."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     grain = rng.integers(0, 14, (height, width, 1), np.uint8).repeat(3, 2)
     for part in ("images", "labels"):
         (folder / part).mkdir(parents=True)

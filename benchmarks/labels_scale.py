@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks.labels_data import write_photos
 from faceplate.cli.console import table
-from tests.processes import FACEPLATE, Service, environment
+from tests.processes import FACEPLATE, Service, environment, peak_megabytes
 
 STREAM = "import faceplate; assert sum(len(b.examples) for b in faceplate.Client().batches('photos', seed=0)) == {}"
 
@@ -25,8 +25,7 @@ def measure(command: list[str], store: Path) -> tuple[float, int, int]:
         seconds, client_kb = json.loads(subprocess.run(timer, env=variables, capture_output=True, check=True).stdout)
         process = Path(f"/proc/{labeler.process.pid}")
         seconds += sum(map(int, (process / "stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
-        labeler_kb = int((process / "status").read_text().partition("VmHWM:")[2].split()[0])
-    return seconds, client_kb // 1000, labeler_kb // 1000
+        return seconds, client_kb // 1000, peak_megabytes(labeler.process.pid)
 
 
 # A child's peak memory starts at its parent's, so a small process starts the command.

@@ -143,11 +143,11 @@ class Channel(grpc.Channel):
             method(request, timeout=timeout, metadata=self._headers()), translate, silence
         )
 
-    def _headers(self) -> list[tuple[str, str]]:
+    def _headers(self) -> tuple[tuple[str, str], ...]:
         headers = [(REQUEST_ID_HEADER, request_id.get() or uuid.uuid4().hex[:16])]
         if self._settings.token:
             headers.append(("authorization", f"Bearer {self._settings.token}"))
-        return headers
+        return tuple(headers)
 
     def _translate(self, error: grpc.RpcError) -> FaceplateError:
         code, text = error.code().name, error.details() or ""

@@ -1,8 +1,10 @@
 """The command line. Its modules import the client only inside commands, so that `--help` is instant."""
 
 import gc
+import io
 import os
 import sys
+from typing import cast
 
 import typer
 
@@ -23,6 +25,7 @@ for module in (demo, detecting, surveying, bim, images, training, experiments, o
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its failures reach the user as our errors.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in the services.
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # The locale may lack a class's letters.
     try:
         app(prog_name="faceplate")
     except FaceplateError as error:

@@ -4,6 +4,7 @@ Its settings are the first line of standard input, and it stops when that closes
 ends. It writes one line to standard output: empty once it is serving, or the reason why it cannot.
 """
 
+import gc
 import json
 import os
 import sys
@@ -49,3 +50,4 @@ def _stop_with_parent(host: Host, orphaned: threading.Event) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    gc.freeze()  # Collecting every module on the way out would keep the command waiting.

@@ -66,6 +66,7 @@ SOURCES = {
     "bom, crlf, tabs, blank lines": darknet(
         "\ufeff\r\n" + YOLO.replace(" ", "\t").replace("\n", " \r\n\r\n"), "\ufeffSocket \r\nSWITCH\r\n\r\n"
     ),
+    "whole numbers with a point": {"a.jpg": PHOTO, "x.json": json.loads(json.dumps(COCO), parse_int=float)},
     "decimal commas": darknet(YOLO.replace(".", ",")),
     "commas between": darknet(YOLO.replace(" ", ", ")),
     "yolo polygons": darknet("0.0 .1 .1 .3 .2 .2 .7\n1 .5 .5 1 .5 1 1 .5 1"),

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
@@ -78,9 +78,11 @@ def test_killed_command_leaves_no_process_and_its_repeat_keeps_sound_frames_and_
     arguments = ["render", "rooms", "--count", str(FRAMES), "--recipe", recipe]
     settings, store = {"store": tmp_path, "threads": 1}, FolderStore(tmp_path)
     with subprocess.Popen([*FACEPLATE, *arguments], env=environment(**settings), stderr=subprocess.DEVNULL) as command:
-        wait_for(lambda: store.find("renders/rooms/frames/000001.json"))
-        processes = children_of(command.pid)
-        command.kill()
+        try:
+            wait_for(lambda: store.find("renders/rooms/frames/000001.json"))
+            processes = children_of(command.pid)
+        finally:
+            command.kill()
     assert len(processes) == 3  # The labeler, the renderer and its Blender.
     wait_for(lambda: not any(map(is_alive, processes)), 10)
     damaged, sound = (tmp_path / f"renders/rooms/frames/00000{index}.json" for index in (0, 1))
@@ -108,17 +110,14 @@ def test_work_outlasts_a_killed_labeler_and_a_minio_that_is_killed_and_restarted
         wait_for(lambda: not children_of(renderer.process.pid), 10)
         labeler.start()
 
-        def outage():
-            minio.stop(signal.SIGKILL)
-            wait_for(lambda: "shard put back" in labeler.log_text())
-            minio.start()
-
-        def when_blender_is_back(progress):
+        def outage(progress):
             if progress.done > before and "shard put back" not in labeler.log_text():
-                outage()
+                minio.stop(signal.SIGKILL)
+                wait_for(lambda: "shard put back" in labeler.log_text())
+                minio.start()
 
         before = len(list(open_store(Settings(**minio.settings())).keys("renders/rooms/frames")))
-        assert client.render("rooms", FRAMES, recipe=recipe, on_progress=when_blender_is_back).images == FRAMES
+        assert client.render("rooms", FRAMES, recipe=recipe, on_progress=outage).images == FRAMES
         assert "does not answer" in labeler.log_text()
 
         with pytest.raises(Unavailable, match="Repeat the command when it is back"):
@@ -130,9 +129,9 @@ def test_work_outlasts_a_killed_labeler_and_a_minio_that_is_killed_and_restarted
         assert [len(pictures_of(client, name)) for name in ("rooms", "site")] == [FRAMES, PHOTOS]
 
 
-def in_mount_namespace(script, *arguments):
-    """Return a prefix for a command that alone sees what the script mounts. The script gets the first argument."""
-    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", f'{script} && exec "$@"', *map(str, arguments)]
+def after_mounting(script, *options):
+    """Return a prefix for a command that alone sees what the script mounts."""
+    prefix = ["unshare", *options, "--mount", "sh", "-c", f'{script} && exec "$@"', "sh"]
     if subprocess.run([*prefix, "true"], capture_output=True, timeout=30).returncode:
         pytest.skip("This user cannot mount that.")
     return prefix
@@ -140,7 +139,7 @@ def in_mount_namespace(script, *arguments):
 
 def test_full_disk_is_named_and_loses_nothing(tmp_path):
     (disk := tmp_path / "disk").mkdir()
-    small_disk = in_mount_namespace('mount -t tmpfs -o size=2m none "$0" && export TMPDIR="$0"', disk)
+    small_disk = after_mounting(f"mount -t tmpfs -o size=2m none {disk} && export TMPDIR={disk}", "--map-root-user")
     source = write(tmp_path / "source", photo_set(range(40)))
     size = sum(path.stat().st_size for path in source.iterdir())
     with Service("labeler", under=small_disk, store=disk) as labeler, Client(labeler=labeler.address) as client:
@@ -173,12 +172,9 @@ def test_what_was_published_is_whole_after_a_power_cut(tmp_path):
     image.write_bytes(bytes(2**23))
 
     def mounted(image):
-        prefix = ["unshare", "--mount", "sh", "-c", f'mount -o loop {image} {disk} && exec "$@"', "sh"]
-        return Service("labeler", under=prefix, store=disk / "store")
+        return Service("labeler", under=after_mounting(f"mount -o loop {image} {disk}"), store=disk / "store")
 
-    probe = f"mkfs.ext4 -q {image} && unshare --mount mount -o loop {image} {disk}"
-    if subprocess.run(probe, shell=True, capture_output=True, timeout=30).returncode:
-        pytest.skip("This user cannot mount a disk image.")
+    after_mounting(f"mkfs.ext4 -q {image}")
     with mounted(image) as labeler, Client(labeler=labeler.address) as client:
         client.import_photos("site", write(tmp_path / "source", photo_set(range(5))))
         (tmp_path / "cut.img").write_bytes(image.read_bytes())
@@ -203,7 +199,7 @@ def test_corrupt_object_is_named_and_a_repeat_mends_it(store, store_settings, tm
             ]
 
 
-def test_of_two_clients_creating_one_name_both_succeed_or_one_is_refused(store, store_settings, tmp_path):
+def test_of_two_clients_creating_one_name_both_succeed_or_one_is_refused(store_settings, tmp_path):
     """Each has a labeler of its own, so only the store is between them."""
 
     def imported(client, name, seed):
@@ -222,12 +218,15 @@ def test_of_two_clients_creating_one_name_both_succeed_or_one_is_refused(store, 
             assert pictures_of(one, f"rival{turn}") == [photo(1 if outcomes[0] == 1 else 2)]
 
 
+@contextmanager
 def killed_once_it_speaks(script, *arguments, **settings):
     command = [sys.executable, "-c", f"import faceplate, sys, time; c = faceplate.Client(); {script}", *arguments]
     with subprocess.Popen(command, env=environment(**settings), stdout=subprocess.PIPE) as client:
-        assert client.stdout.readline()
-        yield
-        client.kill()
+        try:
+            assert client.stdout.readline()
+            yield
+        finally:
+            client.kill()
 
 
 def test_client_that_vanishes_mid_upload_leaves_nothing_and_mid_import_leaves_a_finished_set(photos, tmp_path):
@@ -236,19 +235,24 @@ def test_client_that_vanishes_mid_upload_leaves_nothing_and_mid_import_leaves_a_
         "on_progress=lambda p: p.stage == sys.argv[2] and p.done and (print(flush=True), time.sleep(60)))"
     )
     with Service("labeler", store=tmp_path) as labeler, Client(labeler=labeler.address) as client:
-        for _ in killed_once_it_speaks(script, photos, "uploading", labeler=labeler.address):
+        with killed_once_it_speaks(script, photos, "uploading", labeler=labeler.address):
             wait_for(lambda: list(tmp_path.glob("uploads/site/labeler/[0-9a-f][0-9a-f]*")))
         wait_for(lambda: not (tmp_path / "uploads/site/labeler").exists(), 10)
-        list(killed_once_it_speaks(script, photos, "importing", labeler=labeler.address))
+        with killed_once_it_speaks(script, photos, "importing", labeler=labeler.address):
+            assert client.item("site").kind == "image set"
         assert client.watch("site").finished
         assert len(pictures_of(client, "site")) == PHOTOS
 
 
-def test_sigterm_during_a_stream_of_batches_leaves_a_cursor_that_goes_on(photos, tmp_path):
+def test_sigterm_ends_an_import_cleanly_and_leaves_a_stream_of_batches_a_cursor_that_goes_on(photos, tmp_path):
     with (
-        Service("labeler", store=tmp_path, shutdown_seconds=0.2) as labeler,
+        Service("labeler", store=tmp_path, shutdown_seconds=1) as labeler,
         Client(labeler=labeler.address) as client,
     ):
+        with pytest.raises(Unavailable):
+            client.import_photos("site", photos, background=True, on_progress=once_at("importing", labeler.stop))
+        assert not holding_secrets(tmp_path)
+        labeler.start()
         client.import_photos("site", photos, background=True)
         stream = client.batches("site", batch_size=2, seed=0)
         batches = [next(stream)]
@@ -261,33 +265,30 @@ def test_sigterm_during_a_stream_of_batches_leaves_a_cursor_that_goes_on(photos,
     assert len(sources) == len(set(sources)) == PHOTOS
 
 
-@pytest.fixture(scope="module")
-def detector(tmp_path_factory):
-    publish(store := FolderStore(tmp_path_factory.mktemp("store")), "red")
-    with Service("detector", store=store.root) as service:
+@pytest.fixture
+def detector(tmp_path):
+    publish(FolderStore(tmp_path), "red")
+    with Service("detector", store=tmp_path) as service:
         yield service
 
 
 def test_client_that_vanishes_mid_stream_frees_its_place(detector):
     script = "[print(flush=True) for _ in c.stream(iter(lambda: time.sleep(0.1) or b'no photo', None))]"
     with Client(detector=detector.address) as client:
-        for _ in killed_once_it_speaks(script, detector=detector.address):
+        with killed_once_it_speaks(script, detector=detector.address):
             assert client.status().open_streams == 1
         wait_for(lambda: client.status().open_streams == 0, 10)
 
 
 def test_stream_waits_for_a_paused_camera_but_not_for_a_silent_detector(detector):
-    def calls():
-        return sum(line.get("method", "").endswith("DetectStream") for line in detector.log())
-
-    camera, before = queue.SimpleQueue(), calls()
+    camera = queue.SimpleQueue()
     with Client(detector=detector.address, deadline_seconds=1) as client, ThreadPoolExecutor(1) as pool:
         reading = pool.submit(list, client.stream(iter(camera.get, None), keep=True))
         for frame, pause in ((JPEG, 1.5), (JPEG, 0), (None, 0)):
             camera.put(frame)
             time.sleep(pause)
         assert [response.frame_id for response in reading.result(30)] == [0, 1]
-        assert calls() == before + 1
+        assert detector.log_text().count("DetectStream") == 1  # It did not reconnect.
         detector.process.send_signal(signal.SIGSTOP)
         try:
             with pytest.raises(Unavailable, match="said nothing for 1 s"):

@@ -10,7 +10,7 @@ from faceplate.errors import InvalidInput, OverLimit
 from faceplate.parallel import map_ahead
 from faceplate.settings import MIB
 from faceplate.v1 import labeler_pb2 as pb
-from faceplate_labeler.catalog import READERS, Catalog
+from faceplate_labeler.catalog import WAITERS, Catalog
 from faceplate_labeler.spool import open_spool
 
 DEFAULT_BATCH_SIZE = 16
@@ -45,7 +45,7 @@ def stream_batches(
 
         batch, size = pb.StreamBatchesResponse(), 0
         numbers = map(int, share_of(len(spool), seed, share, shares)[position:])
-        for sample, jpeg, padding in map_ahead(load, numbers, READERS):
+        for sample, jpeg, padding in map_ahead(load, numbers, WAITERS):
             if batch.examples and size + len(jpeg) > request.max_batch_bytes > 0:
                 yield batch
                 batch, size = pb.StreamBatchesResponse(), 0

@@ -13,7 +13,8 @@ from faceplate.store.items import Items, get_item
 from faceplate.v1 import labeler_pb2 as pb
 
 PAGE_BYTES = 2**19
-READERS = 4
+# Threads that wait for the store, besides those that compute. A distant one takes tens of milliseconds a call.
+WAITERS = 6
 
 
 class Catalog:
@@ -44,7 +45,7 @@ class Catalog:
     def is_whole(self, pages: Iterable[str], check: Callable[[], object]) -> bool:
         """Say whether pages and their pictures can all be read. `check` raises if the answer is no longer wanted."""
         try:
-            for _ in map_ahead(self.store.load, (sample.image for sample in self.samples(pages)), READERS):
+            for _ in map_ahead(self.store.load, (sample.image for sample in self.samples(pages)), WAITERS):
                 check()
         except (Corrupt, NotFound):
             return False

@@ -1,6 +1,7 @@
 """Reads an upload's labels, then checks and stores its photos. One fault anywhere, and nothing is published."""
 
 import functools
+import threading
 from array import array
 from collections.abc import Callable, Iterator
 
@@ -16,7 +17,7 @@ from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
 from faceplate.store.uploads import Upload
 from faceplate.v1 import labeler_pb2 as pb
-from faceplate_labeler.catalog import Catalog, plural
+from faceplate_labeler.catalog import WAITERS, Catalog, plural
 from faceplate_labeler.imports.boxes import annotate_photo
 from faceplate_labeler.imports.pictures import prepare_picture
 from faceplate_labeler.readers import read_labels
@@ -53,6 +54,7 @@ class _Import:
     ) -> None:
         self._catalog, self._source, self._request, self._job, self._limits = catalog, source, request, job, limits
         self._spool = spool
+        self._decoding = threading.Semaphore(limits.cores)
         self._pictures = f"datasets/{request.name}/files"
         self._spooled_at = array("l", [_UNLABELLED]) * len(source.paths)
         self._rename = functools.cache(_renamer(request))
@@ -122,7 +124,7 @@ class _Import:
 
     def _samples(self, photos: "array[int]", classes: list[str]) -> Iterator[pb.Sample]:
         source = self._source
-        stored = map_ahead(self._store_picture, map(self._read_photo, photos), self._limits.cores)
+        stored = map_ahead(self._store_picture, map(self._read_photo, photos), self._limits.cores + WAITERS)
         for done, (photo, sample) in enumerate(zip(photos, stored, strict=True), 1):
             if done % 16 == 1:
                 self._job.report("importing", done, len(photos))
@@ -148,7 +150,9 @@ class _Import:
         if isinstance(data, OverLimit):
             return data
         try:
-            picture = prepare_picture(data, self._limits)
+            with self._decoding:
+                self._job.check()
+                picture = prepare_picture(data, self._limits)
         except (InvalidInput, OverLimit) as error:
             return error
         sample = pb.Sample(width=picture.width, height=picture.height, fingerprint=picture.fingerprint)

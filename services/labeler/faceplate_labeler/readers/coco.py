@@ -47,8 +47,8 @@ class _Annotation(msgspec.Struct):
     category_id: Id
     bbox: list[float] | None = None
     segmentation: list[list[float] | float] | dict[str, Any] | None = None
-    iscrowd: bool | None = None
-    ignore: bool | None = None
+    iscrowd: bool | float | None = None
+    ignore: bool | float | None = None
     score: float | None = None
 
 

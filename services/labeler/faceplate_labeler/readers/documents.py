@@ -34,7 +34,7 @@ class Document:
     def entries(self, name: str, array: msgspec.Raw, kind: type[T]) -> Iterator[tuple[str, T]]:
         """Yield where each entry of a list is, and the entry."""
         assert self._data
-        if memoryview(array)[:1] != b"[":
+        if memoryview(array)[0] != ord("["):
             self._source.fault(self.path, f"its {name} must be a list.")
             return
         decoder, end, counted, line = msgspec.json.Decoder(kind, strict=False), 0, 0, 1
@@ -60,7 +60,7 @@ def split_list(array: memoryview, part_bytes: int = 2**16) -> Iterator[msgspec.R
         comma = _BETWEEN_OBJECTS.search(array, start + length)
         end = comma.start(1) if comma else len(array) - 1
         try:
-            entries = msgspec.json.decode(b"[%b]" % array[start:end], type=list[msgspec.Raw])
+            entries = msgspec.json.decode(b"[%b]" % bytes(array[start:end]), type=list[msgspec.Raw])
         except msgspec.DecodeError:  # That comma is inside an entry.
             length = 2 * (end - start)
             continue

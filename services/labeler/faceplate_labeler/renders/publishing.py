@@ -13,7 +13,7 @@ from faceplate.store import Store
 from faceplate.store.records import find_record
 from faceplate.v1.labeler_pb2 import ImageSet, Sample
 from faceplate.v1.renderer_pb2 import RenderedFrame, RenderRun
-from faceplate_labeler.catalog import Catalog, plural
+from faceplate_labeler.catalog import WAITERS, Catalog, plural
 from faceplate_labeler.duplicates import THUMBNAIL_SIDE, fingerprint
 from faceplate_labeler.renders.labels import annotate_frame
 
@@ -38,7 +38,7 @@ def count_frames(store: Store, run: RenderRun) -> Iterator[int]:
 
 def publish_run(catalog: Catalog, run: RenderRun, job: Job, threads: int) -> ImageSet:
     def samples() -> Iterator[Sample]:
-        labelled = map_ahead(lambda index: _label(catalog.store, run, index), range(run.count), threads)
+        labelled = map_ahead(lambda index: _label(catalog.store, run, index), range(run.count), threads + WAITERS)
         damaged = 0
         for done, sample in enumerate(labelled, 1):
             job.report("labelling", done, run.count)

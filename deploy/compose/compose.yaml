@@ -5,34 +5,24 @@ x-confined: &confined
   env_file: .env
   pull_policy: never
   restart: unless-stopped
+  stop_grace_period: 30s
   read_only: true
   cap_drop: [ALL]
   security_opt: [no-new-privileges:true]
-  logging:
-    options: {max-size: 50m}
+  logging: {driver: json-file, options: {max-size: 50m}}
 
 x-service: &service
   <<: *confined
   init: true
   # A volume, and not memory, since uploads are unpacked there.
   volumes: [/tmp]
-  stop_grace_period: 30s
   environment:
     FACEPLATE_RENDERER: renderer:50051
     FACEPLATE_LABELER: labeler:50052
     FACEPLATE_PROBE_PORT: 50050
     FACEPLATE_METRICS_PORT: 9464
   healthcheck:
-    test:
-      - CMD
-      - python
-      - -c
-      - |
-        import grpc
-        from grpc_health.v1 import health_pb2, health_pb2_grpc
-        health = health_pb2_grpc.HealthStub(grpc.insecure_channel("127.0.0.1:50050"))
-        reply = health.Check(health_pb2.HealthCheckRequest(), timeout=5)
-        raise SystemExit(reply.status != reply.SERVING)
+    test: [CMD, python, /opt/faceplate/check_health.py]
     interval: 15s
     timeout: 10s
     # On a GPU, a renderer first times its engines.

@@ -6,7 +6,7 @@ COPY pyproject.toml constraints.txt scripts/install-in-image ./
 ARG DEVICE=cpu
 RUN ./install-in-image dependencies detector ${DEVICE}
 
-COPY LICENSE README.md ./
+COPY LICENSE README.md scripts/check_health.py ./
 COPY faceplate faceplate
 COPY services/detector services/detector
 RUN ./install-in-image source

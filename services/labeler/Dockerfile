@@ -5,7 +5,7 @@ WORKDIR /opt/faceplate
 COPY pyproject.toml constraints.txt scripts/install-in-image ./
 RUN ./install-in-image dependencies labeler
 
-COPY LICENSE README.md ./
+COPY LICENSE README.md scripts/check_health.py ./
 COPY faceplate faceplate
 COPY services/labeler services/labeler
 RUN ./install-in-image source

@@ -7,7 +7,7 @@ RUN ./system-packages blender && rm -rf /var/lib/apt/lists/*
 COPY pyproject.toml constraints.txt scripts/install-in-image ./
 RUN ./install-in-image dependencies renderer
 
-COPY LICENSE README.md ./
+COPY LICENSE README.md scripts/check_health.py ./
 COPY faceplate faceplate
 COPY services/renderer services/renderer
 RUN ./install-in-image source

@@ -8,7 +8,7 @@ ARG DEVICE=cpu
 ARG TORCH_BACKEND=cpu
 RUN ./install-in-image dependencies trainer ${DEVICE}
 
-COPY LICENSE README.md ./
+COPY LICENSE README.md scripts/check_health.py ./
 COPY faceplate faceplate
 COPY services/trainer services/trainer
 RUN ./install-in-image source

@@ -33,6 +33,11 @@ def output(*command, **options):
     return done.stdout
 
 
+def in_image(service, options, *arguments):
+    image = f"faceplate-{service}:{os.environ['IMAGE_TAG']}"
+    return output("podman", "run", "--rm", "--read-only", "--cap-drop=all", *options, image, *arguments)
+
+
 def containers():
     names = output("podman", "ps", "--all", "--quiet", "--filter", f"name={PROJECT}").split()
     found = json.loads(output("podman", "inspect", *names)) if names else []
@@ -48,12 +53,16 @@ def background(*command):
             process.terminate()
 
 
-def up(folder):
+def is_healthy(container):
     """Without systemd, Podman runs a health check only when it is asked to."""
+    return subprocess.run(["podman", "healthcheck", "run", container], capture_output=True, timeout=60).returncode == 0
+
+
+def up(folder):
     with subprocess.Popen([folder / "up"], stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:
             for name in output("podman", "ps", "--quiet", "--filter", f"name={PROJECT}").split():
-                subprocess.run(["podman", "healthcheck", "run", name], capture_output=True, timeout=60)
+                is_healthy(name)
             time.sleep(1)
         assert process.returncode == 0, output("docker-compose", "logs", cwd=folder)
         advice = process.stdout.read().partition("To use them:")[2]
@@ -120,9 +129,11 @@ def pipeline(folder, settings, history):
         ("detector", {"onnxruntime"}),
     ],
 )
-def test_image_holds_only_its_own_extras(service, expected):
-    image = f"faceplate-{service}:{os.environ['IMAGE_TAG']}"
-    listing = output("podman", "run", "--rm", "--network=none", "--entrypoint=pip", image, "list", "--format=json")
+def test_image_holds_all_that_its_service_imports_and_no_other_extra(service, expected):
+    sources = (ROOT / "services" / service).glob("*/**/[!_]*.py")
+    modules = [".".join(path.relative_to(ROOT).with_suffix("").parts[2:]) for path in sources]
+    in_image(service, ["--entrypoint=python"], "-c", f"import {', '.join(sorted(modules))}")
+    listing = in_image(service, ["--entrypoint=pip"], "list", "--format=json")
     names = {package["name"].lower() for package in json.loads(listing)}
     assert names & {"bpy", "ifcopenshell", "torch", "onnxruntime", "onnxruntime-gpu", "pytest"} == expected
     assert service == "trainer" or not any(re.match("nvidia|cuda", name) for name in names)
@@ -130,9 +141,7 @@ def test_image_holds_only_its_own_extras(service, expected):
 
 def test_threads_follow_the_containers_cpu_quota():
     def threads(*options):
-        image = f"faceplate-detector:{os.environ['IMAGE_TAG']}"
-        status = output("podman", "run", "--rm", "--network=none", "--read-only", *options, image, "status", "--json")
-        return json.loads(status)["threads"]
+        return json.loads(in_image("detector", options, "status", "--json"))["threads"]
 
     assert (threads("--cpus=1"), threads()) == (1, len(os.sched_getaffinity(0)))
 
@@ -156,13 +165,12 @@ def test_model_trained_in_containers_is_served(folder, settings, pipeline):
 
 
 def test_shards_run_in_containers_of_their_own(folder, settings):
+    (folder / "one.toml").write_text(SMALL.replace("room = 4", "room = 1"))
+    pod = [f"--network={PROJECT}_default", f"--env-file={folder}/.env", "--env=FACEPLATE_LABELER=labeler:50052"]
+    pod += [f"--volume={folder}/one.toml:/one.toml:ro"]
     for index in range(2):
-        image, recipe = f"faceplate-renderer:{os.environ['IMAGE_TAG']}", SMALL.replace("room = 4", "room = 1")
-        (folder / "one.toml").write_text(recipe)
-        pod = [f"--network={PROJECT}_default", f"--env-file={folder}/.env", "--env=FACEPLATE_LABELER=labeler:50052"]
-        pod += ["--rm", "--read-only", "--cap-drop=all", f"--volume={folder}/one.toml:/one.toml:ro"]
         command = f"render shared --count 2 --shard {index}/2 --recipe /one.toml --json"
-        result = json.loads(output("podman", "run", *pod, image, *command.split()))
+        result = json.loads(in_image("renderer", pod, *command.split()))
     assert result["images"] == 2
 
 
@@ -200,7 +208,9 @@ def test_gpu_file_gives_three_services_their_images_and_devices(folder, settings
     assert on_gpu == dict.fromkeys(["renderer", "trainer", "detector"], (True, "cuda"))
 
 
-def test_new_containers_keep_the_secrets_and_the_store(folder, settings, pipeline):
+def test_health_follows_the_store_and_new_containers_keep_it(folder, settings, pipeline):
+    output("docker-compose", "stop", "minio", cwd=folder)
+    wait_for(lambda: not is_healthy(containers()["labeler"]["Id"]))
     output("docker-compose", "stop", cwd=folder)
     assert {container["State"]["ExitCode"] for container in containers().values()} == {0}
     output("docker-compose", "down", cwd=folder)

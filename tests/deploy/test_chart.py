@@ -1,5 +1,6 @@
 import json
 import random
+import re
 import subprocess
 import urllib.request
 from collections import Counter
@@ -14,7 +15,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from faceplate import Client
 from faceplate.settings import PORTS
 from tests.deploy import pods
-from tests.deploy.cluster import Cluster, make_certificate
+from tests.deploy.cluster import CHART, Cluster, make_certificate
 from tests.deploy.pods import component
 from tests.processes import wait_for
 
@@ -124,6 +125,13 @@ def test_cluster_refuses_a_job_that_breaks_the_profile_or_the_schema(cluster, ri
     done = cluster.apply(cluster.namespace(), job.replace(right, wrong), check=False)
     assert done.returncode
     assert cause in done.stderr
+
+
+def test_values_in_the_manual_make_a_route_and_a_job(cluster):
+    examples = re.findall(r"```yaml\n(.*?)```", (CHART.parents[1] / "docs/deployment.md").read_text(), re.DOTALL)
+    objects = rendered(cluster, yaml.safe_load("".join(examples)))
+    cluster.apply(cluster.namespace(), yaml.safe_dump_all(objects))
+    assert {"GRPCRoute", "Job"} < {item["kind"] for item in objects}
 
 
 def test_large_numbers_reach_commands_and_settings_as_digits(cluster):

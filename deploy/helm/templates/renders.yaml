@@ -1,6 +1,5 @@
 {{- $labels := include "faceplate.labels" (list . "render") }}
 {{- range $set, $render := .Values.renders }}
-{{- if $render }}
 {{- $stem := regexReplaceAll "[._]" (printf "%s-%s" $.Release.Name $set | lower) "-" | trunc 45 }}
 {{- $args := list "render" $set "--count" (int $render.count) "--seed" (int $render.seed) }}
 {{- $args = concat $args (list "--shard" (printf "$(JOB_COMPLETION_INDEX)/%d" (int $render.shards))) ($render.args | default list) }}
@@ -42,5 +41,4 @@ spec:
     spec:
       restartPolicy: Never
       {{- $spec | nindent 6 }}
-{{- end }}
 {{- end }}

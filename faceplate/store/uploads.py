@@ -1,6 +1,7 @@
 """Trees of files that clients send, kept under the name of the item that they are for."""
 
 import functools
+import io
 import itertools
 import re
 import tempfile
@@ -41,7 +42,9 @@ class Upload:
         return self._starts[index + 1] - self._starts[index]
 
     def read(self, index: int, at_most: int | None = None) -> bytes:
-        return b"".join(self.pieces(index, at_most))
+        whole = io.BytesIO()  # Joining would hold a large file twice.
+        whole.writelines(self.pieces(index, at_most))
+        return whole.getvalue()
 
     @contextmanager
     def laid_out(self) -> Iterator[Path]:

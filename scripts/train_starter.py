@@ -12,39 +12,51 @@ from pathlib import Path
 
 from faceplate import Client
 from faceplate.cli.console import progress_bar
-from faceplate.store import Store, open_store
+from faceplate.store import open_store
 from faceplate.store.items import manifest_key
-from faceplate.store.models import PACKAGED, STARTER
+from faceplate.store.models import PACKAGED, STARTER, Models
 from faceplate.store.records import encode_records
 from faceplate.v1.trainer_pb2 import Model
 
-RENDERS = 1400
-STEPS = 5000
-FILES = ("onnx", "onnx_int8", "weights", "rehearsal")
+CLUTTER = Path(__file__).with_name("starter-clutter.toml")
 
 
 def train(client: Client, folders: list[Path]) -> Model:
+    """Learn the fixtures in ordinary rooms first, and then what to pass over in cluttered ones."""
+    validation = [_imported(client, folder) for folder in folders]
     with progress_bar() as on_progress:
-        client.render("starter-renders", RENDERS, on_progress=on_progress)
-        validation = [_imported(client, folder) for folder in folders]
+        client.render("starter-renders", 1400, on_progress=on_progress)
         client.dataset("starter-data", train=["starter-renders"], val=validation)
-        return client.train("next-starter", "starter-data", steps=STEPS, parent="imagenet", on_progress=on_progress)
+        first = client.train("starter-first", "starter-data", steps=5000, parent="imagenet", on_progress=on_progress)
+        client.render("starter-clutter", 1000, seed=1, recipe=CLUTTER, on_progress=on_progress)
+        client.dataset("starter-more", train=["starter-renders", "starter-clutter"], val=validation)
+        model = client.train("starter-second", "starter-more", steps=6000, parent=first.name, on_progress=on_progress)
+    return joined(first, model)
+
+
+def joined(first: Model, second: Model) -> Model:
+    """Record the two runs as one."""
+    for point in second.learning:
+        point.step += first.steps
+    second.learning.extend(first.learning)
+    second.learning.sort(key=lambda point: point.step)
+    second.request.parent = first.request.parent
+    second.steps = second.request.steps = first.steps + second.steps
+    second.seconds += first.seconds
+    return second
 
 
 def _imported(client: Client, folder: Path) -> str:
     return client.import_photos(f"{folder.parent.name}-{folder.name}", folder, background=True).name
 
 
-def package(model: Model, store: Store) -> None:
-    files = {field: store.load(getattr(model, field)) for field in FILES if getattr(model, field)}
+def package(model: Model, models: Models) -> None:
     shutil.rmtree(PACKAGED.root, ignore_errors=True)
-    for field, data in files.items():
-        setattr(model, field, PACKAGED.save(f"models/{STARTER}", Path(getattr(model, field)).suffix, data))
-    model.name = model.request.name = model.validation.model = STARTER
+    models.copy_files(model, PACKAGED, STARTER)
     model.validation.ClearField("mistakes")  # They name pictures that are not shipped.
     PACKAGED.put(manifest_key(STARTER), encode_records(model))
 
 
 if __name__ == "__main__":
     with Client() as client:
-        package(train(client, [Path(name).resolve() for name in sys.argv[1:]]), open_store(client.settings))
+        package(train(client, [Path(name).resolve() for name in sys.argv[1:]]), Models(open_store(client.settings)))

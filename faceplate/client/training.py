@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from faceplate.client.connection import Connection, OnProgress, follow
-from faceplate.client.files import LocalFile
+from faceplate.client.files import LocalFile, write_new
 from faceplate.client.uploads import upload
 from faceplate.errors import InvalidInput
 from faceplate.v1 import trainer_pb2 as pb
@@ -111,10 +111,10 @@ class TrainingVerbs(Connection):
         """Write a model's ONNX file."""
         data = b"".join(reply.chunk for reply in self._trainer().ExportModel(pb.ExportModelRequest(name=name)))
         path = Path(path) / f"{name}.onnx" if Path(path).is_dir() else Path(path)
-        if path.exists() and path.read_bytes() != data:
+        if not path.exists():
+            write_new(path, [data])
+        elif path.read_bytes() != data:
             raise InvalidInput(f"{path} exists. Remove it, or give another path.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
         return path
 
     def _upload_weights(self, name: str, weights: str | Path | None, on_progress: OnProgress) -> str:

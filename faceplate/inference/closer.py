@@ -12,7 +12,6 @@ from faceplate.media.photos import PADDING_GREY, Photo, Rgb, resize
 
 # Each look's side, the long side at which it shows the thing, and whether it is mirrored.
 LOOKS = ((192, 64, True),)
-LOOK_SHOWS = 64
 LEAST_SCORE = 0.15
 MOST_THINGS = 16
 # A look can at most double a score, so a search may pass over what has under half of the score that is wanted.

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.random import Generator
 
 from faceplate.boxes import Floats, areas, clipped, long_sides, to_array, to_box
-from faceplate.inference.closer import LOOK_SHOWS
 from faceplate.inference.search import PHOTO_SIZE
 from faceplate.media.photos import PADDING_GREY, Photo, Rgb, resize
 from faceplate.v1.labeler_pb2 import Annotation, Sample
@@ -18,9 +17,6 @@ from faceplate.v1.labeler_pb2 import Annotation, Sample
 OBJECT_SIDES = (13, 230)
 SMALLEST_SIDE = 9
 LEAST_VISIBLE = 0.45
-SPOT_SHARE = 0.6
-# The share of small things that are shown enlarged, as a closer look shows them.
-ENLARGED_SHARE = 0.15
 
 
 @dataclass(frozen=True)
@@ -31,10 +27,10 @@ class Crop:
 
 
 def cut_crop(photo: Photo, sample: Sample, subject: Annotation | None, side: int, rng: Generator) -> Crop:
-    """Cut round the subject. With none, cut anywhere, or round a spot that might be mistaken for one."""
+    """Cut round the subject, or anywhere if there is none."""
     size = np.array([sample.width, sample.height], np.float32)
-    if subject or rng.random() < SPOT_SHARE:
-        box = to_array([subject.box]) if subject else _spot(photo, rng)
+    if subject:
+        box = to_array([subject.box])
         scale = _subject_scale(float(long_sides(box)[0]), sample, rng)
         slack = np.maximum(side / scale - (box[0, 2:] - box[0, :2]), 0) / 2 + 4 / scale
         centre = (box[0, :2] + box[0, 2:]) / 2 + rng.uniform(-1, 1, 2) * slack
@@ -47,19 +43,7 @@ def cut_crop(photo: Photo, sample: Sample, subject: Annotation | None, side: int
     return Crop(_warp(photo, matrix, scale, side), _move(sample.annotations, matrix, side), sample.labelled_classes)
 
 
-def _spot(photo: Photo, rng: Generator) -> Floats:
-    """Return a box round something small that stands out from its surroundings in every direction."""
-    columns = int(rng.choice([48, 96, 160]))
-    rows = max(1, columns * photo.height // photo.width)
-    grey = cv2.cvtColor(resize(photo.pixels, columns, rows), cv2.COLOR_RGB2GRAY)
-    strength = np.abs(cv2.cornerMinEigenVal(grey, 3)).ravel().astype(float) + 1e-12
-    row, column = divmod(rng.choice(len(strength), p=strength / strength.sum()), columns)
-    return np.array([[column - 1, row - 1, column + 2, row + 2]], np.float32) * (photo.width / columns)
-
-
 def _subject_scale(side: float, sample: Sample, rng: Generator) -> float:
-    if side < LOOK_SHOWS and rng.random() < ENLARGED_SHARE:
-        return min(LOOK_SHOWS * _log_uniform(0.7, 1.3, rng) / side, 5)
     served = min(PHOTO_SIZE / max(sample.width, sample.height), 1.5)
     # A tiny object in a large photo is shown from its native pixels.
     largest = min(OBJECT_SIDES[1] / side, max(1.5 * served, min(48 / side, 2)))

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from faceplate.errors import InvalidInput
+from faceplate.v1.bim_pb2 import Room
+from faceplate_renderer.buildings.rooms import Rooms
 from faceplate_renderer.planning import plan_scene, plan_walk
 from faceplate_renderer.rays import Caster
 from faceplate_renderer.recipe import Recipe
@@ -31,6 +33,26 @@ def test_models_in_other_units_and_far_from_the_origin_line_up(far_house):
         (fixture,) = [each for each in building.fixtures if np.allclose(np.subtract(each.position, FAR), at, atol=1e-3)]
         assert fixture.facing == pytest.approx(front)
         assert fixture.room == building.rooms[int(at[0] > 4.05)].name
+
+
+@pytest.mark.parametrize(
+    ("written", "found"),
+    [
+        ("Attic", []),
+        ("1.01 Hall", ["1.01 Hall"]),
+        ("-1.01 Hall", ["-1.01 Hall"]),
+        ("-1.01", ["-1.01 Hall"]),
+        ("101 hall", ["-1.01 Hall", "1.01 Hall"]),
+        ("hall", ["-1.01 Hall", "1.01 Hall"]),
+        ("11", ["11 Office"]),
+        ("11-office", ["11 Office"]),
+        ("1.1", ["1.1"]),
+    ],
+)
+def test_rooms_whose_numbers_differ_only_in_punctuation_are_told_apart(written, found):
+    names = ["-1.01 Hall", "1.01 Hall", "1.1", "11 Office"]
+    rooms = Rooms([Room(name=name, number=name.split()[0], outline=[0, 0, 1, 0, 1, 1]) for name in names])
+    assert [room.name for room in rooms.named(written)] == found
 
 
 def test_products_are_mapped_by_name_class_type_and_size_and_can_be_corrected(tmp_path):

@@ -43,13 +43,19 @@ class Rooms:
     def _by_name(self) -> dict[str, list[Room]]:
         named: dict[str, list[Room]] = {}
         for room in self.all:
-            for name in {_key(room.number), _key(room.name.removeprefix(room.number))} - {""}:
+            for name in {_key(room.number), _key(room.name.removeprefix(room.number))} - {""} | {_key(room.name)}:
                 named.setdefault(name, []).append(room)
-        return named | {_key(room.name): [room] for room in self.all}
+        return named
 
     def named(self, name: str) -> list[Room]:
-        """Return the rooms that have this number, or name, or both."""
-        return self._by_name.get(_key(name), [])
+        """Return the rooms that have this number, or name, or both. Punctuation counts only to tell 1.01 from -1.01."""
+
+        def fit(room: Room) -> tuple[bool, ...]:
+            return room.name == name, room.number == name, _key(room.name) == _key(name)
+
+        alike = self._by_name.get(_key(name), [])
+        best = max(map(fit, alike), default=())
+        return [room for room in alike if fit(room) == best]
 
     def get(self, name: str) -> Room:
         if len(rooms := self.named(name)) == 1:

@@ -13,6 +13,7 @@ from faceplate import Client
 from faceplate.errors import FaceplateError, InvalidInput, NotFound, OverLimit, Refused
 from faceplate.settings import Settings
 from faceplate.store import open_store
+from faceplate.store.items import delete_item
 from faceplate.store.records import find_record
 from faceplate.v1 import renderer_pb2 as pb
 from faceplate.v1.renderer_pb2_grpc import RendererServiceStub
@@ -108,6 +109,20 @@ def test_a_crashed_blender_is_replaced(renderer, whole):
         assert rendering.result()[-1] == 5
     assert renderer.contents("crash") == whole
     assert "blender lost" in renderer.log_text()
+
+
+@pytest.mark.usefixtures("whole")
+def test_a_shard_stores_no_frame_once_its_render_is_deleted(renderer):
+    renderer.plan("deleted")
+    renderer.signal_blenders(signal.SIGSTOP)
+    updates = renderer.updates("deleted")
+    next(update for update in updates if update.progress.stage == "rendering")
+    delete_item(renderer.store, "deleted")
+    renderer.plan("deleted", count=4)
+    renderer.signal_blenders(signal.SIGCONT)
+    with pytest.raises(Refused, match="deleted while"):
+        list(updates)
+    assert not renderer.frames("deleted")
 
 
 def test_a_hung_blender_is_replaced_and_none_outlives_the_service(tmp_path, whole):

@@ -14,6 +14,7 @@ from prometheus_client import Counter
 
 from faceplate.classes import class_key
 from faceplate.errors import Cancelled, FaceplateError, InvalidInput, NotFound, OverLimit, Refused
+from faceplate.parallel import map_ahead
 from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
 from faceplate.store.base import Store
@@ -34,6 +35,7 @@ from faceplate_renderer.workers import Workers
 
 RENDERER_VERSION = 6
 MAX_FRAMES = 1_000_000
+_LOOKUP_THREADS = 8
 RENDERED = Counter("faceplate_rendered_frames", "Frames that were rendered and stored.")
 
 
@@ -102,13 +104,21 @@ class Runs:
             raise NotFound(f"No render named {name} is planned. Call PlanRun first.")
         recipe, scenes = _recipe(run), shard_scenes(run, shard)
         check_engine(recipe.engine)
-        stored = set(self._store.keys(f"renders/{name}/frames"))
-        missing = [tuple(index for index in scene if _frame_key(name, index) not in stored) for scene in scenes]
+
+        def unrendered(scene: range) -> tuple[int, ...]:
+            job.check()
+            return tuple(index for index in scene if self._store.find(_frame_key(name, index)) is None)
+
+        # Listing would have each of a long run's many shards go through all the others' frames.
+        missing = list(map_ahead(unrendered, scenes, _LOOKUP_THREADS))
         total = sum(map(len, scenes))
         done, reporting = itertools.count(total - sum(map(len, missing))), threading.Lock()
         job.report("rendering", next(done), total)
 
         def keep(frame: Frame) -> None:
+            # A shard outlives a delete, and its frames would pass for those of the next render of this name.
+            if find_request(self._store, name, RenderRun) != run:
+                raise Refused(f"{name} was deleted while it was being rendered. Repeat the command to start anew.")
             self._store_frame(name, frame)
             RENDERED.inc()
             with reporting:

@@ -42,7 +42,7 @@ class Row:
         return dict(zip(COLUMNS, values, strict=True))
 
     def as_finding(self, viewpoint: Sequence[float] = ()) -> Finding:
-        evidence = {"Row": self.id, "Score": self.score, "Video": self.video, "Time": self.time, "Photo": self.photo}
+        evidence = {"Score": self.score, "Video": self.video, "Time": self.time, "Photo": self.photo}
         return Finding(
             id=self.id,
             label=self.label,

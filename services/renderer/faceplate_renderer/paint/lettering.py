@@ -12,7 +12,7 @@ from faceplate_renderer.dice import Dice
 
 Mask = NDArray[np.uint8]
 LATIN, MONO, CJK = "Inter", "DejaVuSansMono", "Noto Sans CJK Regular"
-ARABIC, EMOJI = "NotoSansArabic-VariableFont_wdth,wght", "NotoEmoji-VariableFont_wght"
+EMOJI = "NotoEmoji-VariableFont_wght"
 
 
 @cache

@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from faceplate.cameras import Camera, Doubles
+from faceplate.errors import Refused
 from faceplate.media.photos import Rgb, decode_photo
 from faceplate.media.videos import write_video
 from faceplate.v1.renderer_pb2 import ListFramesResponse, RenderedFrame
@@ -30,9 +31,13 @@ class Walk(NamedTuple):
 def write_walk(folder: Path, name: str, replies: Iterable[ListFramesResponse], seed: int) -> Walk:
     folder.mkdir(parents=True, exist_ok=True)
     files = [folder / file for file in (f"{name}.mp4", "poses.jsonl", "poses-drifting.jsonl", "fixtures.json")]
+    is_repeat = files[0].exists() and files[3].exists()
+    if not is_repeat and (taken := [file.name for file in files if file.exists()]):
+        raise Refused(f"{folder} holds {taken[0]} already, which this walk would replace. Give another folder.")
     frames: list[RenderedFrame] = []
     cameras: list[Camera] = []
     with write_video(files[0]) as add:
+        files[3].touch()  # So that a repeat knows an unfinished video for its own.
         for reply in replies:
             frames.append(RenderedFrame.FromString(reply.frame.SerializeToString()))  # Without the JPEG's memory.
             cameras.append(Camera.from_pose(reply.frame.camera))

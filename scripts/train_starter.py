@@ -43,6 +43,7 @@ def joined(first: Model, second: Model) -> Model:
     second.request.parent = first.request.parent
     second.steps = second.request.steps = first.steps + second.steps
     second.seconds += first.seconds
+    second.ClearField("notes")  # They name the first.
     return second
 
 

@@ -40,12 +40,12 @@ def red_finder(label="red"):
     return model.SerializeToString()
 
 
-def publish(store, name, onnx_file=None, label="red", promote=True):
+def publish(store, name, onnx_file=None, label="red", promote=True, dataset=""):
     models = Models(store)
-    request = TrainRequest(name=name, arch="small")
+    request = TrainRequest(name=name, arch="small", dataset=dataset)
     models.items.claim(name, request)
     key = store.save(f"models/{name}", ".onnx", onnx_file or red_finder(label))
-    model = Model(name=name, classes=[label], thresholds={label: 0.5}, onnx=key, request=request)
+    model = Model(name=name, classes=[label], thresholds={label: 0.5}, onnx=key, request=request, steps=1)
     models.items.publish(name, model, "finds red")
     if promote:
         models.set_promotions([*models.promotions(), name])

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from faceplate.v1.shared_pb2 import Progress
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="S", help="Another seed gives another result.")]
 LOG_LINE_SECONDS = 15
 
 

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from faceplate.cli.console import Json, connect, progress_bar, show, table
-from faceplate.cli.training import Seed, Weights
+from faceplate.cli.console import Json, Seed, connect, progress_bar, show, table
+from faceplate.cli.training import Weights
 from faceplate.errors import InvalidInput
 
 app = typer.Typer()
@@ -61,8 +61,10 @@ def study(
     as_json: Json = False,
 ) -> None:
     """Find out whether renders are worth it for your photos, and how many. Repeat the command to resume."""
+    from faceplate.client.outputs import page_path
     from faceplate.reports.scores import study_tables
 
+    out = out and page_path(out)
     mixes = [_mix(text) for text in mix or []]
     with connect() as client, progress_bar() as on_progress:
         result = client.study(

@@ -6,14 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from faceplate.cli.console import Json, connect, progress_bar, show, table
+from faceplate.cli.console import Json, Seed, connect, progress_bar, show, table
 from faceplate.errors import InvalidInput
 
 if TYPE_CHECKING:
     from faceplate.v1.labeler_pb2 import ImageSet
 
 app = typer.Typer()
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="S", help="Another seed gives other images.")]
 
 
 @app.command()

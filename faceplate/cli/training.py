@@ -5,13 +5,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from faceplate.cli.console import Json, connect, progress_bar, show, table
+from faceplate.cli.console import Json, Seed, connect, progress_bar, show, table
 
 if TYPE_CHECKING:
     from faceplate.v1.trainer_pb2 import Evaluation
 
 app = typer.Typer()
-Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1)]
 Weights = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Darknet weights for yolov4.")]
 
 

@@ -27,6 +27,13 @@ class Contents(NamedTuple):
     notes: list[str]
 
 
+def page_path(path: PathLike) -> Path:
+    """A page may replace an earlier one, but no other file."""
+    if Path(path).exists() and Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InvalidInput(f"{path} exists, and a page would replace it. Give a name that ends in .html.")
+    return Path(path)
+
+
 class OutputVerbs(DatasetVerbs, TrainingVerbs, ItemVerbs):
     def export(self, name: str, path: PathLike, format: str, on_progress: OnProgress = None) -> tuple[str, ...]:
         """Write a model as "onnx", or images as "yolo", "coco", "cvat" or "label-studio" to a new folder or zip.
@@ -56,7 +63,7 @@ class OutputVerbs(DatasetVerbs, TrainingVerbs, ItemVerbs):
 
     def report(self, name: str, path: PathLike | None = None) -> Path:
         """Write an HTML page about an image set, a dataset, a model or a study, by default to NAME.html."""
-        page = Path(path or f"{name}.html")
+        page = page_path(path or f"{name}.html")
         if self._is_model(name):
             from faceplate.reports.model import write_model_report
 

@@ -81,7 +81,8 @@ class SurveyingVerbs(DetectingVerbs, BimVerbs, TrainingVerbs):
         source, folder = Path(survey), _unused(out)
         rows = read_register(source / "register.csv")
         comparison = self._compare(self.building(building), rows, source, folder, anchors or {})
-        shutil.copytree(source / "photos", folder / "photos")
+        if (source / "photos").is_dir():
+            shutil.copytree(source / "photos", folder / "photos")
         return comparison
 
     def _compare(

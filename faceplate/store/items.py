@@ -67,13 +67,18 @@ class Items(Generic[RecordT]):
         """Write the manifest, after all the data. If a rival was first, return its record."""
         item = _claimed(self._store, name)
         item.finished, item.summary = True, summary
-        item.depends_on[:] = sorted({*item.depends_on, *depends_on})
+        item.depends_on[:] = sorted({*item.depends_on, *depends_on} - RESERVED_NAMES)
         self._store.create(manifest_key(name), encode_records(item, record))
         return self.get(name)
 
     def find(self, name: str) -> RecordT | None:
         """Return the record of a finished item of this kind."""
         return find_record(self._store, manifest_key(name), self._record_type)
+
+    def finished(self) -> list[RecordT]:
+        """Return the record of every finished item of this kind, by name."""
+        names = sorted(item.name for item in list_items(self._store) if item.kind == self._kind and item.finished)
+        return [self.get(name) for name in names]
 
     def get(self, name: str) -> RecordT:
         record = self.find(name)
@@ -157,6 +162,11 @@ def _claim_key(name: str) -> str:
 
 def manifest_key(name: str) -> str:
     return f"items/{check_name(name)}/manifest.json"
+
+
+def frame_key(name: str, index: int) -> str:
+    """Where the renderer leaves a frame's record for the labeler."""
+    return f"renders/{name}/frames/{index:06}.json"
 
 
 def _a(kind: str) -> str:

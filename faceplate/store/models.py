@@ -36,7 +36,10 @@ class Models:
         for field in FILES:
             if key := getattr(model, field):
                 setattr(model, field, store.save(f"models/{name}", Path(key).suffix, self.load(key)))
-        model.name = model.request.name = model.validation.model = name
+        model.name = model.request.name = name
+        for scores in (model.validation, model.test):
+            if scores.model:
+                scores.model = name
 
     def served(self) -> str:
         return [STARTER, *self.promotions()][-1]

@@ -6,7 +6,9 @@ import pytest
 
 from faceplate import Client
 from faceplate.errors import InvalidInput
+from faceplate.store import open_store
 from tests.processes import shared_path
+from tests.red_finder import publish
 
 
 def some_photos(folder, first, count):
@@ -27,6 +29,14 @@ def client(tmp_path_factory):
         client.import_photos("site", some_photos(tmp_path_factory.mktemp("site"), 0, 10))
         client.import_photos("other", some_photos(tmp_path_factory.mktemp("other"), 100, 5))
         yield client
+
+
+def test_photos_that_a_parent_was_trained_on_judge_nothing(client):
+    client.dataset("forth", ["site"], val=["other"])
+    client.dataset("back", ["other"], val=["site"])
+    publish(open_store(client.settings), "parent", label="socket", promote=False, dataset="forth")
+    with pytest.raises(InvalidInput, match="no real validation photo that is new to parent"):
+        client.improve("never", "parent", dataset="back")
 
 
 def test_study_trains_each_mix_from_imagenet_and_never_again(client, tmp_path):

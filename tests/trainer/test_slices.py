@@ -73,6 +73,14 @@ def test_weak_slice_takes_as_much_of_the_others_share_as_it_falls_short():
     assert 10 * weight / (10 * weight + 90) == pytest.approx(0.1 + 0.9 / 4, abs=0.005)
 
 
+def test_weakness_of_most_photos_is_weighted_by_its_share_of_the_renders():
+    small = Slice(label="socket", attribute="size", value="small", boxes=80, recall=60, recall_of_rest=80, weak=True)
+    far, near = two_slices("distance", "far")
+    far.weak = False
+    weight = tomllib.loads(remedy([small, far, near], false_alarms=False))["distances"]["far"]
+    assert 10 * weight / (10 * weight + 90) == pytest.approx(0.1 + 0.9 / 4, abs=0.005)
+
+
 @pytest.mark.parametrize(
     ("attribute", "value", "table", "name"),
     [

@@ -18,7 +18,7 @@ from faceplate.parallel import map_ahead
 from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
 from faceplate.store.base import Store
-from faceplate.store.items import Items, check_name, find_request
+from faceplate.store.items import Items, check_name, find_request, frame_key
 from faceplate.store.records import encode_records, find_record
 from faceplate.store.uploads import Uploads
 from faceplate.v1.bim_pb2 import Asset, Building
@@ -107,7 +107,7 @@ class Runs:
 
         def unrendered(scene: range) -> tuple[int, ...]:
             job.check()
-            return tuple(index for index in scene if self._store.find(_frame_key(name, index)) is None)
+            return tuple(index for index in scene if self._store.find(frame_key(name, index)) is None)
 
         # Listing would have each of a long run's many shards go through all the others' frames.
         missing = list(map_ahead(unrendered, scenes, _LOOKUP_THREADS))
@@ -133,7 +133,7 @@ class Runs:
     def frames(self, name: str) -> Iterator[tuple[RenderedFrame, bytes]]:
         """Yield each frame of a finished run, with its JPEG."""
         for index in range(Items(self._store, "image set", ImageSet).get(name).images):
-            frame = find_record(self._store, _frame_key(name, index), RenderedFrame)
+            frame = find_record(self._store, frame_key(name, index), RenderedFrame)
             if frame is None:
                 raise NotFound(f"{name} has no rendered frame {index}. Was it imported?")
             yield frame, self._store.load(frame.color)
@@ -159,7 +159,7 @@ class Runs:
         record.color = self._store.save(folder, ".jpg", frame.color_jpeg)
         record.instance_ids = self._store.save(folder, ".png", frame.instance_ids_png)
         record.depth = self._store.save(folder, ".png", frame.depth_png)
-        self._store.create(_frame_key(name, record.index), encode_records(record))
+        self._store.create(frame_key(name, record.index), encode_records(record))
 
 
 def _recipe_for(order: RenderOrder, assets: Sequence[Asset], building: Building) -> Recipe:
@@ -214,7 +214,3 @@ def _recipe(run: RenderRun) -> Recipe:
     if run.renderer_version != RENDERER_VERSION:
         raise Refused(f"{run.name} comes from another version of the renderer. Use that one, or another name.")
     return Recipe.model_validate_json(run.recipe)
-
-
-def _frame_key(name: str, index: int) -> str:
-    return f"renders/{name}/frames/{index:06}.json"

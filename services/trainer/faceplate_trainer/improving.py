@@ -14,7 +14,8 @@ from faceplate.v1.renderer_pb2 import RenderOrder
 from faceplate_trainer.remedies import remedy
 from faceplate_trainer.runs import summary
 from faceplate_trainer.slices import slices_of
-from faceplate_trainer.workshop import Workshop
+from faceplate_trainer.splits import picture_id, respelt
+from faceplate_trainer.workshop import Workshop, digest
 
 DEFAULTS = pb.ImproveRequest(rounds=1, renders=300, steps=1000)
 # A round renders more look-alikes if there are at least this many false alarms, and one for so many boxes.
@@ -44,37 +45,48 @@ class Improvement:
         self._request.MergeFrom(request)
         check_name(self._part("renders", self._request.rounds))
         dataset = workshop.splits.dataset(self._request.dataset)
-        if not dataset.val.real:
-            raise InvalidInput(f"{dataset.name} has no real validation photos to judge by. Give a --dataset that has.")
-        known = [label for label in self._parent.classes if dataset.val.instances.get(label)]
-        self._classes = workshop.renderable(known, f"The validation split of {dataset.name}")
+        seen = workshop.splits.trained_on(self._parent, workshop.models)
+        held_out = respelt(workshop.splits.samples(dataset.name, SPLIT_VAL), self._parent.classes)
+        self._photos = [one for one in held_out if not one.synthetic and picture_id(one) not in seen]
+        if not self._photos:
+            raise InvalidInput(
+                f"{dataset.name} has no real validation photo that is new to {self._parent.name}. "
+                "Give a --dataset that has some to judge by."
+            )
+        shown = {box.label for photo in self._photos for box in photo.annotations if not box.ignore}
+        self._classes = workshop.renderable(shown & {*self._parent.classes}, f"The validation split of {dataset.name}")
         workshop.models.items.claim(request.name, self._request, depends_on=[dataset.name, self._parent.name])
 
     def run(self, job: Job) -> None:
-        validation = list(self._workshop.splits.samples(self._request.dataset, SPLIT_VAL))
         best, dataset, rounds = self._parent, self._request.dataset, []
         for number in range(1, self._request.rounds + 1):
             title = f"round {number} of {self._request.rounds}"
             self._render("probe", number, -(-self._request.renders // 2), "views_per_room = 4", job, f"{title}, probe")
             probe = list(self._workshop.splits.samples(self._part("probe", number)))
-            before = self._score(best, probe, validation, job, title)
-            boxes = sum(scores.boxes for scores in before.on_photos.classes)
-            noisy = before.false_alarms >= max(FEWEST_FALSE_ALARMS, boxes / BOXES_PER_FALSE_ALARM)
-            recipe = remedy(list(before.slices.values()), false_alarms=noisy)
+            before = self._score(best, probe, job, title)
+            recipe = self._recipe(number, before)
             self._render("renders", number, self._request.renders, recipe, job, title)
             tuned = self._tune(best, dataset, number, job, title)
-            rounds.append(_round(tuned, recipe, before, self._score(tuned, probe, validation, job, title)))
+            rounds.append(_round(tuned, recipe, before, self._score(tuned, probe, job, title)))
             if rounds[-1].kept:
                 best, dataset = tuned, tuned.request.dataset
         self._publish(best, rounds, before.on_photos)
 
     def _part(self, kind: str, number: int) -> str:
-        return f"{self._request.name}.{kind}-{number}"
+        return f"{self._request.name}.{digest(self._request)}.{kind}-{number}"
+
+    def _recipe(self, number: int, scores: _Scores) -> str:
+        """Keep the first that is written: a job that resumes on another device would score a few boxes otherwise."""
+        boxes = sum(one.boxes for one in scores.on_photos.classes)
+        noisy = scores.false_alarms >= max(FEWEST_FALSE_ALARMS, boxes / BOXES_PER_FALSE_ALARM)
+        key = f"models/{self._request.name}/recipe-{number}.toml"
+        self._workshop.store.create(key, remedy(list(scores.slices.values()), false_alarms=noisy).encode())
+        return (self._workshop.store.find(key) or b"").decode()
 
     def _render(self, kind: str, number: int, count: int, recipe: str, job: Job, title: str) -> None:
         name = self._part(kind, number)
         # No other set has this seed, so no model has been trained on a probe's scenes.
-        seed = zlib.crc32(f"{name} {self._request.seed}".encode())
+        seed = zlib.crc32(name.encode())
         order = RenderOrder(name=name, count=count, seed=seed, recipe=recipe, classes=self._classes)
         self._workshop.render(order, job, title)
 
@@ -93,11 +105,9 @@ class Improvement:
         self._workshop.claim(pb.TrainRequest(name=name, dataset=data.name, parent=parent.name, steps=steps, seed=seed))
         return self._workshop.train(name, job, title)
 
-    def _score(
-        self, model: pb.Model, probe: Sequence[Sample], photos: Sequence[Sample], job: Job, title: str
-    ) -> _Scores:
+    def _score(self, model: pb.Model, probe: Sequence[Sample], job: Job, title: str) -> _Scores:
         results = {True: self._workshop.score(model, probe, job, title)}
-        results[False] = self._workshop.score(model, photos, job, title)
+        results[False] = self._workshop.score(model, self._photos, job, title)
         slices = {
             (synthetic, one.label, one.attribute, one.value): one
             for synthetic, scored in results.items()
@@ -108,7 +118,7 @@ class Improvement:
         return _Scores(results[False].evaluation(model.name, model.thresholds), ap50, slices)
 
     def _publish(self, best: pb.Model, rounds: list[pb.Round], parents_scores: pb.Evaluation) -> None:
-        """The model gets files of its own, so the rounds' models can be deleted."""
+        """The model gets files of its own, since the starter's change with the package."""
         name, models, model = self._request.name, self._workshop.models, pb.Model()
         model.CopyFrom(best)
         if best is self._parent:
@@ -122,7 +132,7 @@ class Improvement:
         models.copy_files(model, self._workshop.store, name)
         model.ClearField("rounds")
         model.rounds.extend(rounds)
-        models.items.publish(name, model, summary(model), depends_on=[model.request.dataset])
+        models.items.publish(name, model, summary(model), depends_on=[model.request.dataset, model.request.parent])
 
 
 def _round(tuned: pb.Model, recipe: str, before: _Scores, after: _Scores) -> pb.Round:

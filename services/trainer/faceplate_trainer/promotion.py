@@ -1,27 +1,25 @@
 """Chooses the served model."""
 
-from collections.abc import Callable, Iterable, Sequence
-from posixpath import basename
+from collections.abc import Callable, Sequence
 
 from faceplate.errors import Refused
 from faceplate.store.models import STARTER, Models
-from faceplate.v1.labeler_pb2 import SPLIT_TRAIN, SPLIT_VAL, Sample
+from faceplate.v1.labeler_pb2 import SPLIT_VAL, Sample
 from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.evaluation import Results
 from faceplate_trainer.matching import interval, resampled_ap50
-from faceplate_trainer.splits import Splits
+from faceplate_trainer.splits import Splits, picture_id
 
 # A loss of fewer AP50 points is no reason to refuse, however sure it is.
 TOLERATED_LOSS = 3
 
 
-def validation_pictures(models: Iterable[Model], splits: Splits) -> list[Sample]:
+def validation_pictures(rivals: Sequence[Model], models: Models, splits: Splits) -> list[Sample]:
     """Return the validation pictures of these models that none was trained on: the real ones, if there are any."""
-    datasets = {model.request.dataset for model in models if model.name != STARTER}
-    # A picture's file is named by its checksum, whichever image set it is in.
-    pictures = {basename(one.image): one for name in sorted(datasets) for one in splits.samples(name, SPLIT_VAL)}
-    for trained_on in (one for name in datasets for one in splits.samples(name, SPLIT_TRAIN)):
-        pictures.pop(basename(trained_on.image), None)
+    datasets = {model.request.dataset for model in rivals if model.name != STARTER}
+    pictures = {picture_id(one): one for name in sorted(datasets) for one in splits.samples(name, SPLIT_VAL)}
+    for trained_on in (one for model in rivals for one in splits.trained_on(model, models)):
+        pictures.pop(trained_on, None)
     return [sample for sample in pictures.values() if not sample.synthetic] or list(pictures.values())
 
 

@@ -18,7 +18,8 @@ _LOOKS_LIKE = {
     ("contrast", "high"): [("colour", "black"), ("colour", "metal")],
     ("occlusion", "partly hidden"): [("room", "kitchen")],  # Things stand on worktops, in front of the sockets.
 }
-GREATEST_SHARE = 0.5
+GREATEST_GAIN = 0.45
+UNTOLD_WEIGHT = 3
 GREATEST_WEIGHT = 12
 
 
@@ -28,7 +29,7 @@ def remedy(slices: Sequence[Slice], *, false_alarms: bool) -> str:
     for weak in (one for one in slices if one.weak):
         trait = weak.attribute, weak.value
         for attribute, value in [trait] if weak.attribute in RENDERED_ATTRIBUTES else _LOOKS_LIKE.get(trait, []):
-            tables[attribute][value] = max(tables[attribute].get(value, 1), _weight(weak, slices))
+            tables[attribute][value] = max(tables[attribute].get(value, 1), _weight(weak, attribute, value, slices))
     lines = []
     if false_alarms:
         lines += ["lookalikes_per_room = 70", "empty_share = 0.2"]
@@ -39,8 +40,11 @@ def remedy(slices: Sequence[Slice], *, false_alarms: bool) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def _weight(weak: Slice, slices: Iterable[Slice]) -> float:
-    """Let a slice take as much of the others' share as its recall falls short of theirs. So rare ones gain most."""
-    share = weak.boxes / sum(one.boxes for one in slices if (one.label, one.attribute) == (weak.label, weak.attribute))
-    wanted = min(GREATEST_SHARE, share + (1 - share) * (1 - weak.recall / weak.recall_of_rest))
+def _weight(weak: Slice, attribute: str, value: str, slices: Iterable[Slice]) -> float:
+    """Let a rendered trait take as much of the others' share as the slice's recall falls short of theirs."""
+    boxes = {one.value: one.boxes for one in slices if (one.label, one.attribute) == (weak.label, attribute)}
+    if value not in boxes:  # The class does not come in it, or too rarely for the probe to tell.
+        return UNTOLD_WEIGHT
+    share = boxes[value] / sum(boxes.values())
+    wanted = share + min(GREATEST_GAIN, (1 - weak.recall / weak.recall_of_rest)) * (1 - share)
     return min(GREATEST_WEIGHT, wanted / (1 - wanted) / (share / (1 - share)))

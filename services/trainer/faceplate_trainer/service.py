@@ -37,7 +37,8 @@ class Trainer(trainer_pb2_grpc.TrainerServiceServicer):
         self._promoting = threading.Lock()
 
     def Train(self, request: pb.TrainRequest, context: grpc.ServicerContext) -> Iterator[pb.TrainResponse]:
-        self._workshop.claim(request)
+        with self._workshop.admitting(request.name):
+            self._workshop.claim(request)
         for progress in self._make(request.name, partial(self._workshop.train, request.name)):
             yield pb.TrainResponse(progress=progress)
         yield pb.TrainResponse(model=self._models.get(request.name))
@@ -48,7 +49,9 @@ class Trainer(trainer_pb2_grpc.TrainerServiceServicer):
         yield pb.ImproveResponse(model=self._models.get(request.name))
 
     def RunStudy(self, request: pb.RunStudyRequest, context: grpc.ServicerContext) -> Iterator[pb.RunStudyResponse]:
-        for progress in self._make(request.name, Experiment(self._workshop, request).run):
+        with self._workshop.admitting(request.name):
+            experiment = Experiment(self._workshop, request)
+        for progress in self._make(request.name, experiment.run):
             yield pb.RunStudyResponse(progress=progress)
         yield pb.RunStudyResponse(study=studies_in(self._workshop).get(request.name))
 
@@ -89,7 +92,7 @@ class Trainer(trainer_pb2_grpc.TrainerServiceServicer):
                 open_session(self._models, candidate, self._host.settings)  # Even force cannot serve a damaged file.
                 if not request.force and candidate.name != self._models.served():
                     rivals = candidate, self._models.get("")
-                    samples = promotion.validation_pictures(rivals, self._splits)
+                    samples = promotion.validation_pictures(rivals, self._models, self._splits)
                     result.compared_on = len(samples)
                     promotion.check_promotion(*rivals, samples, partial(self._workshop.score, job=job))
                 promotion.promote(self._models, candidate.name)

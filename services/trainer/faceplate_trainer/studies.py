@@ -1,21 +1,19 @@
 """Trains models that differ only in their mix of real photos and renders, and compares them."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from google.protobuf.message import Message
-
+from faceplate.classes import class_key
 from faceplate.errors import InvalidInput
 from faceplate.serving.jobs import Job
 from faceplate.store.items import Items
 from faceplate.v1 import trainer_pb2 as pb
-from faceplate.v1.labeler_pb2 import SPLIT_TRAIN, SPLIT_VAL, CreateDatasetRequest, Draw
+from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL, CreateDatasetRequest, Draw
 from faceplate.v1.renderer_pb2 import RenderOrder
 from faceplate_trainer.architectures import IMAGENET
 from faceplate_trainer.matching import Matches, interval, resampled_ap50
-from faceplate_trainer.workshop import Workshop
+from faceplate_trainer.workshop import Workshop, digest
 
 PAPER = "paper"
 PAPER_PHOTOS = 112
@@ -39,9 +37,13 @@ class Experiment:
             raise InvalidInput(
                 f"{real.name} holds {'drafts' if real.draft else 'renders'}. --real takes checked photos."
             )
-        self._classes = sorted(label for label, boxes in real.instances.items() if boxes)
+        self._classes = {class_key(label): label for label, boxes in real.instances.items() if boxes}
         self._own_splits = Counter(sample.split or SPLIT_TRAIN for sample in workshop.splits.samples(real.name))
-        self._photos = self._own_splits[SPLIT_TRAIN] or real.images
+        self._photos = self._own_splits[SPLIT_TRAIN]
+        if not self._photos or (self._own_splits[SPLIT_TEST] and not self._own_splits[SPLIT_VAL]):
+            raise InvalidInput(
+                f"{real.name} has its own splits, but no train or no val. Import its training photos alone."
+            )
         self._request.CopyFrom(request)
         self._request.steps = request.steps or STEPS[request.preset]
         self._request.mixes.extend([] if request.mixes else self._usual_mixes())
@@ -52,17 +54,21 @@ class Experiment:
 
     def run(self, job: Job) -> None:
         request, workshop, study = self._request, self._workshop, pb.Study(request=self._request)
-        if self._order.count:
-            workshop.render(self._order, job, "")
-        tests = {name: workshop.splits.held_out(name, "image set") for name in request.test}
         first: dict[tuple[str, str], Matches] = {}
         for number, mix in enumerate(request.mixes, 1):
             title = f"arm {number} of {len(request.mixes)}"
+            if mix.synthetic and self._order.count:
+                workshop.render(self._order, job, title)
             model = workshop.train(self._claim_arm(mix), job, title)
-            arm = study.arms.add(mix=mix, model=model.name, learning=model.learning)
-            for name, samples in tests.items():
-                for label, matches in sorted(workshop.score(model, samples, job, title).matches.items()):
-                    if matches.boxes and label in self._classes:
+            data = workshop.splits.dataset(model.request.dataset)
+            used = pb.Mix(real=data.train.real and data.train.real + data.val.real, synthetic=data.train.synthetic)
+            arm = study.arms.add(mix=used, model=model.name, learning=model.learning)
+            # Only the dataset's own test photos are known to have no copy in its training.
+            tests = list(workshop.splits.samples(data.name, SPLIT_TEST))
+            for name in request.test:
+                results = workshop.score(model, [one for one in tests if one.image_set == name], job, title)
+                for key, matches in sorted((class_key(label), one) for label, one in results.matches.items()):
+                    if matches.boxes and (label := self._classes.get(key)):
                         arm.scores.append(_score(name, label, matches, first.setdefault((name, label), matches)))
         summary = f"{len(study.arms)} mixes of {request.real} and renders, {request.steps} steps each"
         studies_in(workshop).publish(request.name, study, summary)
@@ -87,7 +93,11 @@ class Experiment:
         if not request.test or request.real in request.test or len(set(request.test)) < len(request.test):
             raise InvalidInput("--test names one or more image sets to score on, once each, and not the --real one.")
         for test in map(splits.image_set, request.test):
-            if test.synthetic or test.draft or not any(test.instances.get(label) for label in self._classes):
+            if (
+                test.synthetic
+                or test.draft
+                or not any(n and class_key(label) in self._classes for label, n in test.instances.items())
+            ):
                 raise InvalidInput(f"{test.name} has no checked photo with a box of a class of {request.real}.")
         renders = splits.image_set(request.renders) if request.renders else None
         if renders and not renders.synthetic:
@@ -108,7 +118,8 @@ class Experiment:
         order = RenderOrder(count=count, seed=request.seed)
         order.classes[:] = self._workshop.renderable(self._classes, request.real)
         order.recipe = PAPER_RECIPE.read_text() if request.preset else ""
-        order.name = f"study-renders-{count}-{_digest(order)}"
+        assets = [asset for asset in self._workshop.assets() if asset.label in order.classes]
+        order.name = f"study-renders-{count}-{digest(order, *assets)}"
         return order
 
     def _claim_arm(self, mix: pb.Mix) -> str:
@@ -124,7 +135,7 @@ class Experiment:
         training = pb.TrainRequest(parent=IMAGENET, steps=request.steps, seed=request.seed)
         if request.upload:
             training.upload, training.upload_name = request.upload, request.name
-        training.name = f"study-{mix.real}-{mix.synthetic}-{_digest(data, training)}"
+        training.name = f"study-{mix.real}-{mix.synthetic}-{digest(data, training)}"
         training.dataset = data.name = f"{training.name}.data"
         self._workshop.splits.create(data)
         self._workshop.claim(training)
@@ -142,7 +153,3 @@ def _score(images: str, label: str, matches: Matches, first: Matches) -> pb.ArmS
         ap50=pb.Estimate(value=matches.ap50(), **ap50),
         gain=pb.Estimate(value=matches.ap50() - first.ap50(), **gain),
     )
-
-
-def _digest(*requests: Message) -> str:
-    return hashlib.sha256(b"".join(request.SerializeToString() for request in requests)).hexdigest()[:6]

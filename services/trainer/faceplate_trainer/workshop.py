@@ -1,16 +1,20 @@
 """The steps that the trainer's jobs are made of. Each resumes, or returns at once if it is done."""
 
+import copy
+import hashlib
 import math
 import threading
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 
-from faceplate.classes import BUILT_IN
+from google.protobuf.message import Message
+
+from faceplate.classes import BUILT_IN, class_key
 from faceplate.errors import FaceplateError, InvalidInput
 from faceplate.inference.runtime import open_session
 from faceplate.serving.host import Host
 from faceplate.serving.jobs import Job, Report
-from faceplate.store.items import Items, list_items
+from faceplate.store.items import Items, find_item
 from faceplate.store.models import STARTER, Models
 from faceplate.store.uploads import Uploads
 from faceplate.v1.bim_pb2 import Asset
@@ -21,7 +25,7 @@ from faceplate_trainer.architectures import DEFAULT_ARCHITECTURE, IMAGENET, SCHE
 from faceplate_trainer.darknet import HEADER_BYTES, layout_of
 from faceplate_trainer.evaluation import Results, results_of
 from faceplate_trainer.runs import run_training
-from faceplate_trainer.splits import Splits
+from faceplate_trainer.splits import Splits, respelt
 
 DEFAULT_MINUTES = 15
 
@@ -36,12 +40,17 @@ class Workshop:
         self._settings = host.settings.model_copy(update={"labeler": host.address("labeler")})
         self._training = threading.Lock()  # A run takes the whole machine, and its budget is in minutes.
 
-    def claim(self, request: TrainRequest) -> None:
+    @contextmanager
+    def admitting(self, name: str) -> Iterator[None]:
+        """Discard the upload of a request that this block refuses."""
         try:
-            resolved = self._resolve(request)
+            yield
         except FaceplateError:
-            self.uploads.discard_unclaimed(request.name)
+            self.uploads.discard_unclaimed(name)
             raise
+
+    def claim(self, request: TrainRequest) -> None:
+        resolved = self._resolve(request)
         self.models.items.claim(request.name, resolved, depends_on=filter(None, [resolved.dataset, resolved.parent]))
 
     def train(self, name: str, job: Job, title: str = "") -> Model:
@@ -59,23 +68,28 @@ class Workshop:
         return self.models.get(name)
 
     def render(self, order: RenderOrder, job: Job, title: str) -> None:
+        if (item := find_item(self.store, order.name)) and item.finished:  # Perhaps by an older renderer.
+            return
         with closing(self.splits.generate(order)) as updates:
             for progress in updates:
                 job.report(progress.stage, progress.done, progress.total, title)
 
     def score(self, model: Model, samples: Sequence[Sample], job: Job, title: str = "") -> Results:
         session = open_session(self.models, model, self._settings)
-        return results_of(session, samples, self.store.load, _titled(job, title))
+        return results_of(
+            session, list(respelt(map(copy.copy, samples), model.classes)), self.store.load, _titled(job, title)
+        )
 
     def renderable(self, classes: Iterable[str], of: str) -> list[str]:
         """Keep the classes that are built in or have an asset, and refuse if there is none."""
-        assets = Items(self.store, "asset", Asset)
-        added = [assets.get(item.name) for item in list_items(self.store) if item.kind == "asset" and item.finished]
-        if kept := sorted({*BUILT_IN, *(asset.label for asset in added)}.intersection(classes)):
+        if kept := sorted({*BUILT_IN, *(asset.label for asset in self.assets())} & set(map(class_key, classes))):
             return kept
         raise InvalidInput(
             f"{of} has no box of a class that can be rendered. Add a 3D model with `faceplate asset add`."
         )
+
+    def assets(self) -> list[Asset]:
+        return Items(self.store, "asset", Asset).finished()
 
     def check_weights(self, name: str, upload: str) -> None:
         files = self.uploads.open(name, upload)
@@ -113,3 +127,8 @@ def _titled(job: Job, title: str) -> Report:
         job.report(stage, done, total, ", ".join(filter(None, [title, note])))
 
     return report
+
+
+def digest(*requests: Message) -> str:
+    """Return part of a name that the same requests give again, and others do not."""
+    return hashlib.sha256(b"".join(request.SerializeToString() for request in requests)).hexdigest()[:6]

@@ -10,6 +10,7 @@ from faceplate.media.photos import decode_photo
 from faceplate.parallel import map_ahead
 from faceplate.serving.jobs import Job
 from faceplate.store import Store
+from faceplate.store.items import frame_key
 from faceplate.store.records import find_record
 from faceplate.v1.labeler_pb2 import ImageSet, Sample
 from faceplate.v1.renderer_pb2 import RenderedFrame, RenderRun
@@ -27,7 +28,7 @@ def count_frames(store: Store, run: RenderRun) -> Iterator[int]:
     # Every shard asks as it ends, and a long run is slow to list. Shards take scenes in turn, so one that
     # is still at work lacks one of the last few.
     last_frames = range(run.count - 1, -1, -max(1, run.frames_per_scene))[:PROBED_SCENES]
-    if run.count > LISTED_AT_ONCE and any(store.find(_frame_key(run, index)) is None for index in last_frames):
+    if run.count > LISTED_AT_ONCE and any(store.find(frame_key(run.name, index)) is None for index in last_frames):
         return
     count = 0
     for count, _ in enumerate(store.keys(f"renders/{run.name}/frames"), 1):
@@ -54,13 +55,9 @@ def publish_run(catalog: Catalog, run: RenderRun, job: Job, threads: int) -> Ima
     return catalog.publish_image_set(run.name, run.classes, catalog.write_samples(run.name, samples()))
 
 
-def _frame_key(run: RenderRun, index: int) -> str:
-    return f"renders/{run.name}/frames/{index:06}.json"
-
-
 def _label(store: Store, run: RenderRun, index: int) -> Sample | None:
     """Return None for a frame that is damaged, and forget it."""
-    key = _frame_key(run, index)
+    key = frame_key(run.name, index)
     try:
         frame = find_record(store, key, RenderedFrame)
         if frame is None:

@@ -9,7 +9,7 @@ from faceplate.errors import InvalidInput, blamed
 from faceplate.serving.jobs import Job
 from faceplate.settings import Settings
 from faceplate.store.base import Store
-from faceplate.store.items import Items, find_item, list_items
+from faceplate.store.items import Items, find_item
 from faceplate.store.uploads import Uploads
 from faceplate.v1.bim_pb2 import Asset, AssetOrder
 from faceplate_renderer.assets.facing import AXES
@@ -40,8 +40,7 @@ class Assets:
 
     def named(self, names: Sequence[str]) -> list[Asset]:
         """No names mean every asset."""
-        names = names or [item.name for item in list_items(self._store) if item.kind == "asset" and item.finished]
-        return [self._items.get(name) for name in sorted(set(names))]
+        return [self._items.get(name) for name in sorted(set(names))] or self._items.finished()
 
     def _make(self, order: AssetOrder, job: Job) -> Asset:
         upload = self._uploads.open(order.name, order.upload)

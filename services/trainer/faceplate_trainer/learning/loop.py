@@ -50,8 +50,7 @@ class Loop:
         scaler = torch.GradScaler(self.device.type, enabled=self._half_type() == torch.float16)
         schedule = SCHEDULES[model.request.arch]
         peak_rate = schedule.tuning_rate if is_tuning(model.request) else schedule.fresh_rate
-        saved = time.monotonic()
-        began = saved - model.seconds
+        began, save_at = time.monotonic() - model.seconds, time.monotonic() + self.checkpoint_seconds
         losses: list[float] = []
         feed = batches(self._batch, model.steps, self.loader_threads)
         while (before := self._progress()) < 1:
@@ -72,11 +71,10 @@ class Loop:
             model.steps += 1
             losses.append(mean_loss)
             self._record(before, losses)
-            if distributed.get_rank() == 0 and (
-                time.monotonic() - saved > self.checkpoint_seconds or self._progress() >= 1
-            ):
+            if distributed.get_rank() == 0 and ((now := time.monotonic()) > save_at or self._progress() >= 1):
                 state.save()
-                saved = time.monotonic()
+                # A large network's checkpoints must not take over a tenth of the time.
+                save_at = now + max(self.checkpoint_seconds, 10 * (time.monotonic() - now))
 
     def _loss(self, network: nn.Module, images: Tensor, targets: Targets) -> Tensor:
         with self._autocast():

@@ -28,7 +28,7 @@ class State:
         self.best_ap50 = -1.0
         # The record so far: its steps, seconds and learning curve grow as training goes on.
         self.model = model
-        self.optimizer = torch.optim.AdamW(_parameter_groups(network, is_tuning(model.request)), fused=True)
+        self.optimizer = torch.optim.AdamW(_parameter_groups(network, model.request), fused=True)
         self._store = store
         self._folder = f"models/{model.name}/checkpoints"
         self._pairs = [
@@ -98,12 +98,14 @@ def encode_tensors(tensors: dict[str, Tensor]) -> bytes:
     return safetensors.torch.save({name: tensor.cpu().contiguous() for name, tensor in tensors.items()})
 
 
-def _parameter_groups(network: nn.Module, tuning: bool) -> list[dict[str, object]]:
+def _parameter_groups(network: nn.Module, request: TrainRequest) -> list[dict[str, object]]:
+    paces = {
+        "backbone": BACKBONE_RATE if request.parent or request.upload else 1,
+        "class_outputs": TUNED_CLASS_RATE if is_tuning(request) else 1,
+    }
     groups: dict[tuple[float, float], list[Tensor]] = {}
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            pace = {"backbone": BACKBONE_RATE, "class_outputs": TUNED_CLASS_RATE if tuning else 1}.get(
-                name.split(".")[0], 1
-            )
+            pace = paces.get(name.split(".")[0], 1)
             groups.setdefault((pace, WEIGHT_DECAY if parameter.ndim > 1 else 0), []).append(parameter)
     return [{"params": members, "pace": pace, "weight_decay": decay} for (pace, decay), members in groups.items()]

@@ -15,13 +15,14 @@ import torch.distributed as distributed
 from torch import nn
 
 from faceplate.channels import Channel
+from faceplate.classes import Spellings
 from faceplate.errors import FaceplateError, Refused, Unavailable
 from faceplate.settings import Settings
 from faceplate.store import Store, open_store
 from faceplate.store.items import find_request
 from faceplate.store.models import Models
 from faceplate.store.uploads import Uploads
-from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL
+from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL, Sample
 from faceplate.v1.trainer_pb2 import Model, Rehearsal, TrainRequest
 from faceplate_trainer.architectures import ARCHITECTURES, IMAGENET, SCHEDULES, YOLOV4, is_tuning
 from faceplate_trainer.darknet import read_weights
@@ -32,7 +33,7 @@ from faceplate_trainer.learning.state import State
 from faceplate_trainer.learning.yolov4 import YoloV4
 from faceplate_trainer.runs import SETTINGS_VARIABLE, summary
 from faceplate_trainer.sampling import Sampler
-from faceplate_trainer.splits import Splits
+from faceplate_trainer.splits import Splits, picture_id, respelt
 
 # Choosing a checkpoint uses no more pictures than this. The final scores use all.
 MAX_CHECKPOINT_PICTURES = 200
@@ -41,16 +42,19 @@ MAX_CHECKPOINT_PICTURES = 200
 def train(name: str, settings: Settings, device: torch.device) -> None:
     store = open_store(settings)
     models, request = Models(store), find_request(store, name, TrainRequest)
-    assert request
+    if not request:
+        raise Refused(f"{name} was deleted before it was trained. Repeat the command to start anew.")
     parent = models.get(request.parent) if is_tuning(request) else Model()
     rehearsal = Rehearsal.FromString(models.load(parent.rehearsal) if parent.rehearsal else b"")
     with Channel("labeler", settings.labeler or "", settings) as channel:
         labeler = Splits(channel)
-        classes = list(dict.fromkeys([*parent.classes, *labeler.dataset(request.dataset).classes]))
-        sampler = Sampler(
-            labeler.samples(request.dataset, SPLIT_TRAIN), store.load, rehearsal, SCHEDULES[request.arch].crop_side
+        classes = list(dict.fromkeys(map(Spellings(), [*parent.classes, *labeler.dataset(request.dataset).classes])))
+        training, *held_out = (
+            respelt(labeler.samples(request.dataset, split), classes) for split in (SPLIT_TRAIN, SPLIT_VAL, SPLIT_TEST)
         )
-        validation, test = (list(labeler.samples(request.dataset, split)) for split in (SPLIT_VAL, SPLIT_TEST))
+        sampler = Sampler(training, store.load, rehearsal, SCHEDULES[request.arch].crop_side)
+        model = Model(name=name, classes=classes, thresholds=parent.thresholds, request=request)
+        validation, test = _unseen([list(part) for part in held_out], labeler.trained_on(parent, models), model)
 
     torch.manual_seed(request.seed)
     network = _network(request, len(classes), store)
@@ -58,7 +62,7 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
         inherit(network, safetensors.torch.load(models.load(parent.weights)))
     network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     remembered = copy.deepcopy(network).eval() if sampler.rehearsed else None
-    state = State(network, store, Model(name=name, classes=classes, thresholds=parent.thresholds, request=request))
+    state = State(network, store, model)
     state.resume()
 
     cores = max(1, settings.cores // distributed.get_world_size())
@@ -72,6 +76,13 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
         finish(state.model, state.best.cpu(), sampler, splits, store, settings, _report)
         models.items.publish(name, state.model, summary(state.model))
         state.discard_checkpoints()
+
+
+def _unseen(splits: list[list[Sample]], trained_on: set[str], model: Model) -> list[list[Sample]]:
+    unseen = [[sample for sample in split if picture_id(sample) not in trained_on] for split in splits]
+    if seen := sum(map(len, splits)) - sum(map(len, unseen)):
+        model.notes.append(f"Its scores leave out {seen} pictures that {model.request.parent} was trained on.")
+    return unseen
 
 
 def _network(request: TrainRequest, classes: int, store: Store) -> nn.Module:

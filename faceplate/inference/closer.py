@@ -1,4 +1,4 @@
-"""A closer look at each thing that a search has found. Few false alarms look like a fixture at every size."""
+"""A closer look at each thing that a search has found. A false alarm often fades on one."""
 
 from collections.abc import Sequence
 
@@ -10,8 +10,8 @@ from faceplate.inference.detections import SAME_BOX_OVERLAP, Detections
 from faceplate.inference.search import LOWEST_SCORE, SAME_OBJECT_OVERLAP, Forward, search
 from faceplate.media.photos import PADDING_GREY, Photo, Rgb, resize
 
-# Each look's side, the long side at which it shows the thing, and whether it is mirrored.
-LOOKS = ((192, 64, True),)
+# A look is a mirrored square of this side, which shows the thing this long.
+SIDE, SHOWN_SIDE = 192, 64
 LEAST_SCORE = 0.15
 MOST_THINGS = 16
 # A look can at most double a score, so a search may pass over what has under half of the score that is wanted.
@@ -21,33 +21,31 @@ LONGEST_SIDE = 160
 
 
 def search_closely(forward: Forward, photo: Photo, sizes: Sequence[int], lowest: float = LOWEST_SCORE) -> Detections:
-    """Like `search`, but a small thing's score is the mean of its first one and those of the closer looks."""
+    """Like `search`, but a small thing's score is the mean of its first one and that of a closer look."""
     found = search(forward, photo, sizes, max(lowest / GREATEST_GAIN, min(lowest, LOWEST_SCORE)))
     small = long_sides(found.boxes) * sizes[0] <= LONGEST_SIDE * max(photo.width, photo.height)
     scores = found.scores.copy()
     for box in found[small & (scores >= LEAST_SCORE)].one_class_each().boxes[:MOST_THINGS]:
         rows = overlaps(box[None], found.boxes)[0] > SAME_BOX_OVERLAP
-        first, class_ids = found.scores[rows], found.class_ids[rows]
-        votes = [_look(forward, photo, box, *look)[class_ids] for look in LOOKS]
-        scores[rows] = np.minimum(np.mean([first, *votes], axis=0), GREATEST_GAIN * first)
+        first, second = found.scores[rows], _look(forward, photo, box)[found.class_ids[rows]]
+        scores[rows] = np.minimum((first + second) / 2, GREATEST_GAIN * first)
     return Detections(found.boxes, scores, found.class_ids)[scores >= lowest].best_first()
 
 
-def _look(forward: Forward, photo: Photo, box: Floats, side: int, shown_side: int, mirrored: bool) -> Floats:
+def _look(forward: Forward, photo: Photo, box: Floats) -> Floats:
     """Return each class's best score for a box."""
-    scale = shown_side / long_sides(box[None])[0]
-    pixels = _cut(photo, (box[:2] + box[2:]) / 2, scale, side)
-    boxes, scores = forward(np.ascontiguousarray(pixels[:, ::-1]) if mirrored else pixels)
+    scale = SHOWN_SIDE / long_sides(box[None])[0]
+    boxes, scores = forward(np.ascontiguousarray(_cut(photo, (box[:2] + box[2:]) / 2, scale)[:, ::-1]))
     halves = (box[2:] - box[:2]) * scale / 2
-    same = overlaps(np.hstack([side / 2 - halves, side / 2 + halves])[None], boxes)[0] > SAME_OBJECT_OVERLAP
+    same = overlaps(np.hstack([SIDE / 2 - halves, SIDE / 2 + halves])[None], boxes)[0] > SAME_OBJECT_OVERLAP
     return np.asarray(scores[same].max(axis=0, initial=0))
 
 
-def _cut(photo: Photo, centre: Floats, scale: float, side: int) -> Rgb:
+def _cut(photo: Photo, centre: Floats, scale: float) -> Rgb:
     """Return a square round a point of the full-size photo, at `scale` times that size."""
     reduction = photo.pixels.shape[1] / photo.width
-    cut = max(1, round(side / scale * reduction))
+    cut = max(1, round(SIDE / scale * reduction))
     x, y = cut / 2 - centre * reduction
     shift = np.array([[1, 0, x], [0, 1, y]])
     square = cv2.warpAffine(photo.pixels, shift, (cut, cut), flags=cv2.INTER_NEAREST, borderValue=(PADDING_GREY,) * 3)
-    return resize(np.asarray(square, np.uint8), side, side)
+    return resize(np.asarray(square, np.uint8), SIDE, SIDE)

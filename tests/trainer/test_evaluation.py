@@ -78,7 +78,7 @@ def test_threshold_parts_right_from_wrong_but_only_with_boxes_enough():
     assert 0.55 < Results(["socket"], [sample(BOX)] * 20, [found] * 20).thresholds()["socket"] < 0.65
 
 
-@pytest.mark.parametrize(("photos", "threshold"), [(19, 0.5), (30, 0.71)])
+@pytest.mark.parametrize(("photos", "threshold"), [(19, 0.5), (40, 0.75)])
 def test_threshold_rises_until_few_empty_photos_raise_an_alarm(photos, threshold):
     empty = [Sample(image=str(number), labelled_classes=["socket"]) for number in range(photos)]
     answers = [answer([BOX], [score]) for score in (0.9, 0.8, 0.705, 0.6)] + [answer()] * (photos - 4)

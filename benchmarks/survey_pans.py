@@ -21,8 +21,8 @@ FRAMES = 120
 WINDOW = 0.55  # Of the photo's width, so that sockets leave the view.
 
 
-def findable(client: Client, folder: Path) -> Iterator[tuple[Path, int]]:
-    """Yield the photos in which `detect` finds every socket and no other, with how many."""
+def findable(client: Client, folder: Path) -> Iterator[tuple[Path, int, int]]:
+    """Yield the photos in which `detect` finds every socket and no other, with how many, and its ignore regions."""
     coco = json.loads((folder / "annotations.json").read_text())
     (socket,) = (category["id"] for category in coco["categories"] if category["name"] == "socket")
     for image in coco["images"]:
@@ -33,7 +33,7 @@ def findable(client: Client, folder: Path) -> Iterator[tuple[Path, int]]:
             answer = client.detect_photo((folder / image["file_name"]).read_bytes())
             found = to_array(each.box for each in answer.detections if each.label == "socket")
             if len(found) == len(truth) and (overlaps(truth, found).max(axis=1) > 0.5).all():
-                yield folder / image["file_name"], len(truth)
+                yield folder / image["file_name"], len(truth), len(own) - len(truth)
 
 
 def film(photo: Path, video: Path, rng: np.random.Generator) -> None:
@@ -59,13 +59,13 @@ def film(photo: Path, video: Path, rng: np.random.Generator) -> None:
 def main(folder: str, pans: str = "30") -> None:
     exact = []
     with Client() as client, tempfile.TemporaryDirectory() as scratch:
-        for number, (photo, sockets) in zip(range(int(pans)), findable(client, Path(folder)), strict=False):
+        for number, (photo, sockets, unclear) in zip(range(int(pans)), findable(client, Path(folder)), strict=False):
             film(photo, Path(scratch, "pan.mp4"), np.random.default_rng(number))
             rows = client.survey(Path(scratch, "pan.mp4"), out=Path(scratch, str(number)))
             counted = sum(row.label == "socket" for row in rows)
             exact.append(counted == sockets)
             if not exact[-1]:
-                print(f"{photo.name}: {counted} rows for {sockets} sockets", flush=True)
+                print(f"{photo.name}: {counted} rows for {sockets} sockets and {unclear} ignore regions", flush=True)
     print(f"{sum(exact)} of {len(exact)} pans give the exact count.")
 
 

@@ -4,7 +4,7 @@
     python -m benchmarks.survey_walks tour... [--ifc FILE...]
 
 With the building's IFC files, it also compares each survey with a copy of the model in which one socket has been
-moved a metre up its wall. That must show as one socket that the model lacks, and one that was not found.
+moved half a metre up its wall. That must show as one socket that the model lacks, and one that was not found.
 """
 
 import argparse
@@ -24,6 +24,7 @@ from faceplate.surveys.rows import Row
 
 SAME_FIXTURE_METRES = 0.5
 FEWEST_FRAMES = 3
+RAISED_METRES = 0.5
 
 
 def check(rows: list[Row], truth: list[dict[str, Any]]) -> None:
@@ -52,13 +53,13 @@ def check_lists(client: Client, survey: Path, files: list[Path], socket: dict[st
         model = ifcopenshell.open(file)
         for element in (one for one in model.by_type("IfcElement") if one.GlobalId == socket["global_id"]):
             placement = get_local_placement(element.ObjectPlacement)
-            placement[2, 3] += 1 / calculate_unit_scale(model)
+            placement[2, 3] += RAISED_METRES / calculate_unit_scale(model)
             ifcopenshell.api.geometry.edit_object_placement(model, element, placement, is_si=False)
         model.write(copy)
     client.add_building(survey.name, *copies)
     lists = client.match(survey.name, survey, survey / "compared")
     extra = [np.subtract(row.position, socket["position"]) for row in lists.not_in_model]
-    missed = [np.subtract(one.position, socket["position"]) - (0, 0, 1) for one in lists.not_found]
+    missed = [np.subtract(one.position, socket["position"]) - (0, 0, RAISED_METRES) for one in lists.not_found]
     for name, offsets in (("not in the model", extra), ("not found", missed)):
         moved = sum(np.linalg.norm(offset) < 0.15 for offset in offsets)
         print(f"  Listed as {name}: {moved} at the moved socket, and {len(offsets) - moved} elsewhere.")
@@ -72,8 +73,10 @@ def main(walks: list[Path], files: list[Path]) -> None:
             survey = Path(scratch, f"walk-{number}")
             check(client.survey(video, out=survey, poses=walk / "poses-drifting.jsonl"), truth)
             if files:
-                sockets = [one for one in truth if one["class"] == "socket"]
-                check_lists(client, survey, files, max(sockets, key=lambda one: len(one["clear_frames"])))
+                # A low one, since cupboards would hide one that is raised above a worktop.
+                sockets = [one for one in truth if one["class"] == "socket" and one["clear_frames"]]
+                best = max(sockets, key=lambda one: (-round(one["position"][2], 1), len(one["clear_frames"])))
+                check_lists(client, survey, files, best)
             print(
                 f"  Without poses, {len(client.survey(video, out=survey / 'bare'))} rows, "
                 f"for {sum(bool(one['clear_frames']) for one in truth)} fixtures in clear view "

@@ -12,9 +12,6 @@ from faceplate_detector.survey.surroundings import likeness
 
 # Fewer sightings are a flicker. The second best must reach its class's threshold.
 SIGHTINGS_TO_CONFIRM = 3
-# A row to review does less harm than a missing one, so what is seen steadily may fall a little short of that.
-STEADY_SIGHTINGS = 8
-STEADY_STRENGTH = 0.9
 VIEWS_KEPT = 4
 DOUBTFUL_METRES = 0.3
 
@@ -129,8 +126,7 @@ def _sum_up(fixture: Fixture) -> None:
         best[:] = sorted(best, reverse=True)[:SIGHTINGS_TO_CONFIRM]
     fixture.label = max(sorted(track.votes), key=track.votes.__getitem__)
     fixture.score = sum(track.scores) / len(track.scores)
-    needed = 1 if track.sightings < STEADY_SIGHTINGS else STEADY_STRENGTH
-    fixture.confirmed = track.sightings >= SIGHTINGS_TO_CONFIRM and track.strengths[1] >= needed
+    fixture.confirmed = track.sightings >= SIGHTINGS_TO_CONFIRM and track.strengths[1] >= 1
 
 
 def _fit(fixture: Fixture, other: Fixture, by_surroundings: bool) -> float:

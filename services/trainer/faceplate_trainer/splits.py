@@ -73,7 +73,11 @@ def picture_id(sample: pb.Sample) -> str:
 def respelt(samples: Iterable[pb.Sample], classes: Iterable[str]) -> Iterator[pb.Sample]:
     """Spell the samples' classes as a model does. It changes them in place."""
     spellings = {class_key(label): label for label in classes}
-    spell = functools.cache(lambda label: spellings.get(class_key(label), label))
+
+    @functools.cache
+    def spell(label: str) -> str:
+        return spellings.get(class_key(label), label)
+
     for sample in samples:
         sample.labelled_classes[:] = map(spell, sample.labelled_classes)
         for annotation in sample.annotations:

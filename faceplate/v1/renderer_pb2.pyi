@@ -278,7 +278,7 @@ class RenderedFixture(_message.Message):
     global_id: _builtins.str
     @_builtins.property
     def attributes(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
-        """Such as "style", "colour" and "orientation"."""
+        """Such as "style", "colour", "orientation" and the band of its "distance"."""
 
     @_builtins.property
     def object_to_world(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:

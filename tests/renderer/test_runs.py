@@ -82,7 +82,7 @@ def test_depth_and_camera_put_a_fixtures_pixels_at_its_pose(renderer):
             local = to_object @ np.reshape(frame.camera.camera_to_world, (4, 4)) @ points
             assert np.abs(local[1]).max() < 0.07
             assert -0.002 < local[2].min() <= local[2].max() < 0.1
-            assert set(fixture.attributes) == {"style", "colour", "orientation"}
+            assert set(fixture.attributes) == {"style", "colour", "orientation", "distance"}
 
 
 def test_shards_give_the_same_frames_in_any_order(renderer, whole):
@@ -177,7 +177,7 @@ def test_bad_orders_are_refused_and_claim_nothing(renderer):
 def test_the_command_sends_a_recipes_files_and_the_name_is_tied_to_them(renderer, tmp_path):
     def render(check=True):
         settings = {"renderer": renderer.address, "store": renderer.settings["store"]}
-        return run("render", "own", "--count", 3, "--recipe", tmp_path / "own.toml", check=check, **settings)
+        return run("render", "own", "--count", 12, "--recipe", tmp_path / "own.toml", check=check, **settings)
 
     (tmp_path / "own.toml").write_text(f'{SMALL}textures = "paint"')
     assert "there is no" in render(check=False).stderr

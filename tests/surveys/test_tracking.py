@@ -55,8 +55,7 @@ def test_intrinsics_of_another_resolution_are_refused():
 
 def test_weak_detections_make_no_row_and_middling_ones_a_doubtful_one():
     shots = filmed(Wall((2, 1.5)), [camera_at(2)] * 5)
-    assert not survey(shots, score=0.46)
-    assert [list(row.doubts) for row in survey(shots * 2, score=0.46)] == [["low score"]]
+    assert not survey(shots * 2, score=0.46)
     assert [list(row.doubts) for score in (0.52, 0.9) for row in survey(shots, score=score)] == [["low score"], []]
 
 

@@ -52,7 +52,7 @@ class Photographer:
             # A room may be too small for the distance, or too full for an empty view, so late attempts come closer.
             distance = max(0.25, dice.log_uniform(low, high) * min(1, 2 - 2 * attempt / _ATTEMPTS))
             camera = self._aim(dice.weighted(subjects), distance, dice)
-            if camera and (seen := self._in_view(camera)) is not None and not (empty and seen):
+            if camera and (seen := self._in_view(camera)) is not None and bool(seen) != empty:
                 candidates.append((camera, seen))
                 if len(candidates) == wanted:
                     break

@@ -70,7 +70,7 @@ class Experiment:
                 for key, matches in sorted((class_key(label), one) for label, one in results.matches.items()):
                     if matches.boxes and (label := self._classes.get(key)):
                         arm.scores.append(_score(name, label, matches, first.setdefault((name, label), matches)))
-        summary = f"{len(study.arms)} mixes of {request.real} and renders, {request.steps} steps each"
+        summary = f"{request.real} and renders, in arms of {request.steps} steps"
         studies_in(workshop).publish(request.name, study, summary)
 
     def _check_preset(self, request: pb.RunStudyRequest) -> None:

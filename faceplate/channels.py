@@ -6,6 +6,7 @@ import time
 import uuid
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import Any, cast
 
@@ -88,6 +89,9 @@ class Channel(grpc.Channel):
         method = self.stream_stream(*args, **kwargs)  # They are the same on the wire.
 
         def call(requests: Iterable[Any], timeout: float | None = None) -> Any:
+            # gRPC cannot retry a call once it has sent much, so a small one waits for a peer that has just restarted.
+            with suppress(FaceplateError):
+                self.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=5)
             taken = threading.Event()
 
             def noted() -> Iterator[Any]:

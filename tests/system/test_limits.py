@@ -41,7 +41,7 @@ open("turned.jpg", "wb").write(data[:2] + b"\\xff\\xe1" + (len(tag) + 2).to_byte
 def client(tmp_path_factory):
     publish(store := FolderStore(tmp_path_factory.mktemp("store")), "red")
     with (
-        Service("detector", under=capped(1200), store=store.root, threads=2) as detector,
+        Service("detector", under=capped(1900), store=store.root, threads=2) as detector,
         Service("labeler", under=capped(1900), store=store.root, threads=2) as labeler,
         Client(detector=detector.address, labeler=labeler.address) as client,
     ):

@@ -81,7 +81,8 @@ class Answerer:
             thresholds = np.full_like(thresholds, max(options.min_score, LOWEST_SCORE / 10))
         lowest = thresholds * surveyor.WEAK_SHARE if surveyor else thresholds
         sizes = [options.size] if options.size else default_sizes(max(photo.width, photo.height))
-        look = search if options.size else search_closely
+        # A stream has no time for closer looks, and its next frame is a second look anyway.
+        look = search_closely if default_sizes is photo_sizes and not options.size else search
         found = look(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
         found = (found if options.HasField("min_score") and not surveyor else found.one_class_each()).above(lowest)
         ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)

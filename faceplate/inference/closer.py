@@ -13,19 +13,22 @@ from faceplate.media.photos import PADDING_GREY, Photo, Rgb, resize
 # A look is a mirrored square of this side, which shows the thing this long.
 SIDE, SHOWN_SIDE = 192, 64
 LEAST_SCORE = 0.15
-MOST_THINGS = 16
+# How many things get a look. Each takes about a millisecond, which a stream can seldom spare.
+PHOTO_LOOKS, STREAM_LOOKS = 16, 2
 # A look can at most double a score, so a search may pass over what has under half of the score that is wanted.
 GREATEST_GAIN = 2
 # A thing that is longer, in the pixels of the search's largest pass, has been seen at enough sizes.
 LONGEST_SIDE = 160
 
 
-def search_closely(forward: Forward, photo: Photo, sizes: Sequence[int], lowest: float = LOWEST_SCORE) -> Detections:
+def search_closely(
+    forward: Forward, photo: Photo, sizes: Sequence[int], lowest: float = LOWEST_SCORE, looks: int = PHOTO_LOOKS
+) -> Detections:
     """Like `search`, but a small thing's score is the mean of its first one and that of a closer look."""
     found = search(forward, photo, sizes, max(lowest / GREATEST_GAIN, min(lowest, LOWEST_SCORE)))
     small = long_sides(found.boxes) * sizes[0] <= LONGEST_SIDE * max(photo.width, photo.height)
     scores = found.scores.copy()
-    for box in found[small & (scores >= LEAST_SCORE)].one_class_each().boxes[:MOST_THINGS]:
+    for box in found[small & (scores >= LEAST_SCORE)].one_class_each().boxes[:looks]:
         rows = overlaps(box[None], found.boxes)[0] > SAME_BOX_OVERLAP
         first, second = found.scores[rows], _look(forward, photo, box)[found.class_ids[rows]]
         scores[rows] = np.minimum((first + second) / 2, GREATEST_GAIN * first)

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 from prometheus_client import Histogram
 
 from faceplate.boxes import to_box
-from faceplate.inference.closer import search_closely
+from faceplate.inference.closer import PHOTO_LOOKS, STREAM_LOOKS, search_closely
 from faceplate.inference.options import check_options
 from faceplate.inference.runtime import tries_cuda
 from faceplate.inference.search import LOWEST_SCORE, PHOTO_SIZE, STREAM_SIZE, photo_sizes, search, stream_sizes
@@ -81,8 +82,8 @@ class Answerer:
             thresholds = np.full_like(thresholds, max(options.min_score, LOWEST_SCORE / 10))
         lowest = thresholds * surveyor.WEAK_SHARE if surveyor else thresholds
         sizes = [options.size] if options.size else default_sizes(max(photo.width, photo.height))
-        # A stream has no time for closer looks, and its next frame is a second look anyway.
-        look = search_closely if default_sizes is photo_sizes and not options.size else search
+        looks = PHOTO_LOOKS if default_sizes is photo_sizes else STREAM_LOOKS
+        look = search if options.size else partial(search_closely, looks=looks)
         found = look(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
         found = (found if options.HasField("min_score") and not surveyor else found.one_class_each()).above(lowest)
         ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)

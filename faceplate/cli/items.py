@@ -9,7 +9,7 @@ app = typer.Typer()
 
 @app.command("list")
 def list_items(as_json: Json = False) -> None:
-    """List assets, buildings, image sets, datasets and models, finished or not."""
+    """List assets, buildings, image sets, datasets, models and studies, finished or not."""
     with connect() as client:
         items = client.list()
     rows = [

@@ -47,7 +47,11 @@ def build_specimen(style: Style, recipe: Recipe, design: Dice) -> Specimen:
 
 
 def choose_style(label: str, catalogue: Sequence[Style], recipe: Recipe, dice: Dice) -> Style:
-    styles = {style.name: style for style in catalogue if style.label == label}
+    return _any_style([style for style in catalogue if style.label == label], recipe, dice)
+
+
+def _any_style(choices: Sequence[Style], recipe: Recipe, dice: Dice) -> Style:
+    styles = {style.name: style for style in choices}
     return styles[dice.weighted(_narrowed({name: style.weight for name, style in styles.items()}, recipe.styles))]
 
 
@@ -59,10 +63,10 @@ def mount_fixtures(
     labels = dice.choices(list(mountable), list(mountable.values()), k=recipe.fixtures_per_room) if mountable else []
     # Where only sockets are wanted, switches are their closest look-alike.
     decoys = {*LOOKALIKES, *(["switch"] if "socket" in classes else [])} - set(classes)
-    decoy_styles = {style: style.weight for style in catalogue if style.label in decoys}
+    decoy_styles = [style for style in catalogue if style.label in decoys]
     count = recipe.lookalike_count if decoy_styles else 0
     styles = [choose_style(label, catalogue, recipe, dice) for label in labels]
-    styles += [dice.weighted(decoy_styles) for _ in range(count)]
+    styles += [_any_style(decoy_styles, recipe, dice) for _ in range(count)]
     # Large things go first, while there is room for them.
     styles.sort(key=lambda style: (style.label in _IN_ROWS, dice.random()))
     row_end: Place | None = None

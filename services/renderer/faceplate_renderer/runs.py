@@ -33,7 +33,7 @@ from faceplate_renderer.machine import check_engine
 from faceplate_renderer.recipe import MAX_WALK_FRAMES, Recipe, parse_recipe
 from faceplate_renderer.workers import Workers
 
-RENDERER_VERSION = 7
+RENDERER_VERSION = 8
 MAX_FRAMES = 1_000_000
 _LOOKUP_THREADS = 8
 RENDERED = Counter("faceplate_rendered_frames", "Frames that were rendered and stored.")

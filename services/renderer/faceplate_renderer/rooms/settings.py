@@ -26,7 +26,7 @@ from faceplate_renderer.rooms.furniture import (
 )
 from faceplate_renderer.rooms.joinery import door
 from faceplate_renderer.rooms.room import Piece, Room
-from faceplate_renderer.rooms.storage import lockers, noticeboard, slats
+from faceplate_renderer.rooms.storage import banister, lockers, noticeboard, slats
 from faceplate_renderer.shapes import Span
 
 Furniture = Callable[[Dice, Decor], Piece]
@@ -63,7 +63,7 @@ class Setting:
     """How much more or less often than elsewhere each class turns up here."""
 
 
-_ANYWHERE = (wall_shelf, chest, chair, floor_item, door, lockers, noticeboard, slats)
+_ANYWHERE = (wall_shelf, chest, chair, floor_item, door, lockers, noticeboard, slats, banister)
 _DOMESTIC = {"extinguisher": 0.4, "exit_sign": 0.4, "thermostat": 0.7}
 _PUBLIC = {"extinguisher": 2.2, "exit_sign": 2.4, "thermostat": 1.5, "socket": 0.55}
 _KITCHEN, _ISLAND, _VANITY = (fitted.kitchen,), (fitted.kitchen, fitted.island), (fitted.vanity,)
@@ -149,7 +149,14 @@ SETTINGS = {
         (table,),
     ),
     "hallway": Setting(
-        "corridor", 4, (4, 6), (1.5, 2.2), _HOME_WALLS, _HARD_FLOORS, (door, door, chest, floor_item), windows=0
+        "corridor",
+        4,
+        (4, 6),
+        (1.5, 2.2),
+        _HOME_WALLS,
+        _HARD_FLOORS,
+        (banister, door, door, chest, floor_item),
+        windows=0,
     ),
     "public_corridor": Setting(
         "corridor",

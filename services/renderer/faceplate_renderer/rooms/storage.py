@@ -1,4 +1,4 @@
-"""Furniture whose rows of little doors, slats and papers pass for rows of plates, or for radiators."""
+"""Furniture whose rows of little doors, slats, rails and papers pass for rows of plates, or for radiators."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from faceplate_renderer.rooms.decor import FRONTS, Decor
 from faceplate_renderer.rooms.joinery import SHADOW, panel
 from faceplate_renderer.rooms.room import Piece
 from faceplate_renderer.scene import Surface, moved, shift
-from faceplate_renderer.shapes import box, decal, frame, patch
+from faceplate_renderer.shapes import box, decal, frame, patch, tube
 
 
 def _finish(dice: Dice, decor: Decor) -> Surface:
@@ -67,4 +67,19 @@ def slats(dice: Dice, decor: Decor) -> Piece:
         run = dice.pick(0, 0, 0.5) * pitch
         bar = box(surface, (-half, half), (0, pitch * 0.8), (depth - 0.02 - run, depth - 0.01)).turned("x", -2)
         piece.add(*(bar.at(0, y, (height - y) * run / pitch) for y in np.arange(0, height - pitch / 2, pitch)))
+    return piece
+
+
+def banister(dice: Dice, decor: Decor) -> Piece:
+    """Return a flight of stairs with its balusters, or a landing's railing."""
+    treads, rails = _finish(dice, decor), dice.pick(_finish(dice, decor), decor.trim, decor.hardware)
+    length, depth, slope = dice.uniform(1, 2.2), dice.uniform(0.15, 0.8), dice.pick(0, 0.65, 0.75)
+    places = np.arange(0, length, dice.uniform(0.07, 0.14))
+    baluster = tube(rails, [(0, 0, depth), (0, 0.9, depth)], dice.uniform(0.007, 0.02))
+    piece = Piece([baluster.at(x, x * slope) for x in places])
+    for height, radius in ((0.9, 0.028), (0.08, dice.pick(0.02, 0.08))):
+        piece.add(tube(rails, [(x, height + x * slope, depth) for x in (0, places[-1])], radius))
+    riser = dice.pick(0.04, 0.2)
+    for x in np.arange(0, length - 0.2, 0.25) if slope else ():
+        piece.add(box(treads, (x, x + 0.27), ((x + 0.25) * slope - riser, (x + 0.25) * slope), (0, depth)))
     return piece

@@ -43,8 +43,8 @@ def write_walk(folder: Path, name: str, replies: Iterable[ListFramesResponse], s
             cameras.append(Camera.from_pose(reply.frame.camera))
             pixels = _blurred(decode_photo(reply.jpeg).pixels, cameras[-2:][0], cameras[-1])
             add(pixels, reply.frame.index / FRAMES_PER_SECOND)
-    _write_poses(files[1], cameras)
-    _write_poses(files[2], drifting(cameras, np.random.default_rng(seed)))
+    write_poses(files[1], cameras)
+    write_poses(files[2], drifting(cameras, np.random.default_rng(seed)))
     files[3].write_text(json.dumps(true_fixtures(frames), ensure_ascii=False, indent=1), encoding="utf-8")
     return Walk(files[0], files[1], files[2], files[3], len(frames))
 
@@ -75,11 +75,11 @@ def true_fixtures(frames: Iterable[RenderedFrame]) -> list[dict[str, Any]]:
     return list(fixtures.values())
 
 
-def _write_poses(path: Path, cameras: Sequence[Camera]) -> None:
+def write_poses(path: Path, cameras: Sequence[Camera], per_second: int = FRAMES_PER_SECOND) -> None:
     with path.open("w") as file:
         for number, pose in enumerate(camera.to_pose() for camera in cameras):
             matrix = np.reshape(pose.camera_to_world, (4, 4)).round(6).tolist()
-            line = {"time": number / FRAMES_PER_SECOND, "intrinsics": [*pose.intrinsics], "camera_to_world": matrix}
+            line = {"time": number / per_second, "intrinsics": [*pose.intrinsics], "camera_to_world": matrix}
             print(json.dumps(line), file=file)
 
 

@@ -60,6 +60,13 @@ def test_weights_choose_style_colour_orientation_light_and_distance():
         assert min(np.linalg.norm(fixture.centre - view.camera.position) for fixture in scene.fixtures) <= 0.6
 
 
+def test_a_style_weight_applies_to_lookalikes_too():
+    scene = plan("lookalikes_per_room = 60\n[styles]\nblank_plate = 200\nframed_picture = 0")
+    labels = [thing.label for thing in scene.lookalikes]
+    assert labels.count("blank_plate") > 30
+    assert "picture" not in labels
+
+
 def test_a_weight_of_zero_leaves_a_look_out_and_its_class_in():
     scene = plan("fixtures_per_room = 120\n[colours]\nblack = 0\n[orientations]\nhorizontal = 0")
     assert {fixture.orientation for fixture in scene.fixtures} == {"upright"}

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from faceplate.errors import InvalidInput
@@ -58,9 +60,29 @@ def test_poses_are_interpolated_but_not_across_a_gap(tmp_path):
     assert poses.at(2) is poses.at(6) is None
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_poses_read_the_same_from_windows_and_in_any_order(tmp_path, encoding):
+    (tmp_path / "poses").write_text(POSE % (0.2, 1) + POSE % (0, 0), encoding, newline="\r\n")
+    assert Poses(tmp_path / "poses", 1).at(0.05).position[0] == 0.25
+
+
+def test_poses_take_less_memory_than_twice_their_numbers(tmp_path):
+    (tmp_path / "poses").write_text("".join(POSE % (number / 30, 0) for number in range(3000)))
+    tracemalloc.start()
+    Poses(tmp_path / "poses", 100)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 3000 * 2 * (1 + 4 + 16) * 8
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [(POSE % (0, 0) + "{}", "line 2"), (POSE % (0, 0) + POSE % (33, 0), "milliseconds"), (POSE % ("NaN", 0), "line 1")],
+    [
+        ("", "hardly a pose"),
+        (POSE % (0, 0) + "{}", "line 2"),
+        (POSE % (0, 0) + POSE % (33, 0), "milliseconds"),
+        (POSE % ("NaN", 0), "line 1"),
+    ],
 )
 def test_unusable_poses_are_named(tmp_path, text, cause):
     (tmp_path / "poses").write_text(text)

@@ -30,9 +30,8 @@ def lengthen(video: Path, poses: Poses, times: int, folder: Path) -> None:
         for _ in range(times):
             for frame in read_video(video):
                 picture, camera = Image.fromarray(frame.photo().pixels), poses.at(frame.time)
-                add(
-                    np.asarray(ImageOps.fit(picture, SIZE, Image.Resampling.BILINEAR)), len(cameras) / FRAMES_PER_SECOND
-                )
+                fitted = ImageOps.fit(picture, SIZE, Image.Resampling.BILINEAR)
+                add(np.asarray(fitted), len(cameras) / FRAMES_PER_SECOND)
                 scale = max(np.divide(SIZE, picture.size))
                 centre = (camera.centre - np.divide(picture.size, 2)) * scale + np.divide(SIZE, 2)
                 cameras.append(replace(camera.scaled(scale), centre=centre))

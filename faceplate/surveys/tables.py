@@ -13,7 +13,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 Row = tuple[int, list[str]]
 
 
-def read_text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     text = charset_normalizer.from_bytes(
         path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1
     ).best()
@@ -24,7 +24,7 @@ def read_text(path: Path) -> str:
 
 def read_rows(path: Path) -> list[Row]:
     """Return each line's number and cells, without empty lines, comments, and the titles above a table."""
-    text = read_text(path)
+    text = _read_text(path)
     try:
         # A comma comes last, since beside another separator it may be a decimal one.
         rows = max((_split(text, separator) for separator in "\t;|,"), key=lambda rows: sum(map(_is_wide, rows)))

@@ -12,11 +12,10 @@ from faceplate.media.photos import Rgb, encode_jpeg
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _NOISE_SIDE = 512
-_SHAKE_PX = (2, 6)
 
 
-def photograph(pixels: Rgb, zoom: float, rng: Generator) -> Rgb:
-    picture: cv2.typing.MatLike = _develop(_soften(pixels, zoom, rng), rng)
+def photograph(pixels: Rgb, rng: Generator) -> Rgb:
+    picture: cv2.typing.MatLike = _develop(_soften(pixels, rng), rng)
     if rng.random() < 0.6:
         top, left = rng.integers(0, _NOISE_SIDE - np.array(pixels.shape[:2]))
         noise = _noise(int(rng.integers(2)))[top : top + pixels.shape[0], left : left + pixels.shape[1]]
@@ -30,18 +29,15 @@ def photograph(pixels: Rgb, zoom: float, rng: Generator) -> Rgb:
     return np.asarray(picture, np.uint8)
 
 
-def _soften(pixels: Rgb, zoom: float, rng: Generator) -> cv2.typing.MatLike:
-    """Miss the focus, or shake as a walking camera does. An enlarged crop enlarges the shake too."""
+def _soften(pixels: Rgb, rng: Generator) -> cv2.typing.MatLike:
     choice = rng.random()
     if choice < 0.25:
         return cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.4, 1.1))
-    if choice < 0.45:
-        length, angle = rng.uniform(*_SHAKE_PX) * min(zoom, 2.5), rng.normal(0, 0.8)
-        places = np.outer(np.linspace(-0.5, 0.5, 33) * length, (np.sin(angle), np.cos(angle))).round().astype(int)
-        reach = places.max(axis=0)
-        streak = np.zeros(2 * reach + 1, np.float32)
-        np.add.at(streak, tuple((places + reach).T), 1 / len(places))
-        return cv2.filter2D(pixels, -1, streak)
+    if choice < 0.33:
+        streak = np.zeros((5, 5), np.float32)
+        x, y = rng.integers(0, 5, 2).tolist()
+        cv2.line(streak, (x, y), (4 - x, 4 - y), (1.0,))
+        return cv2.filter2D(pixels, -1, streak / streak.sum())
     return pixels
 
 

@@ -24,7 +24,6 @@ class Crop:
     pixels: Rgb
     annotations: list[Annotation]
     labelled_classes: Sequence[str]
-    zoom: float = 1  # Its pixels for each of the picture's.
 
 
 def cut_crop(photo: Photo, sample: Sample, subject: Annotation | None, side: int, rng: Generator) -> Crop:
@@ -41,8 +40,7 @@ def cut_crop(photo: Photo, sample: Sample, subject: Annotation | None, side: int
     # Stay inside the picture where it is large enough, but for a margin like that of a served picture's padding.
     reach = np.minimum((side / 2 - 8) / scale, size / 2)
     matrix = _crop_matrix(centre.clip(reach, size - reach), scale, side, rng)
-    annotations = _move(sample.annotations, matrix, side)
-    return Crop(_warp(photo, matrix, scale, side), annotations, sample.labelled_classes, scale)
+    return Crop(_warp(photo, matrix, scale, side), _move(sample.annotations, matrix, side), sample.labelled_classes)
 
 
 def _subject_scale(side: float, sample: Sample, rng: Generator) -> float:

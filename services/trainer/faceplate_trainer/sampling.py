@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -84,7 +83,7 @@ class Sampler:
         crops: list[Crop] = []
         while len(crops) < size:
             crops += self._choose_pool(progress, rng).draw(rng)
-        return [replace(crop, pixels=photograph(crop.pixels, crop.zoom, rng)) for crop in crops[:size]]
+        return [Crop(photograph(crop.pixels, rng), crop.annotations, crop.labelled_classes) for crop in crops[:size]]
 
     def rehearsal(self, rng: Generator) -> Rehearsal:
         """Gather crops of every class, for models that will be tuned from this one."""

@@ -32,6 +32,28 @@ red (uint8[B, H, W, 3] images) => (float[B, 1, 4] boxes, float[B, 1, 1] scores)
     scores = Mul(any, sure)
 }
 """
+_JUDGE = """
+<ir_version: 8, opset_import: ["" : 17]>
+judge (uint8[B, H, W, 3] images) => (float[B, 2] chances)
+<float[3] weights = {1, -1, 0}, float[1] least = {100}, float[1] one = {1}, int64[1] second = {1}>
+{
+    levels = Cast<to = 1>(images)
+    redness = MatMul(levels, weights)
+    is_red = Greater(redness, least)
+    mask = Cast<to = 1>(is_red)
+    shares = ReduceMean<axes = [1, 2], keepdims = 0>(mask)
+    red = Unsqueeze(shares, second)
+    rest = Sub(one, red)
+    chances = Concat<axis = 1>(rest, red)
+}
+"""
+
+
+def red_judge():
+    """Its chance of "red" is the share of the square that is red."""
+    model = onnx.parser.parse_model(_JUDGE)
+    onnx.helper.set_model_props(model, {"classes": json.dumps(["grey", "red"])})
+    return model.SerializeToString()
 
 
 def red_finder(label="red"):

@@ -8,6 +8,7 @@ import onnxruntime
 
 from faceplate.boxes import Floats
 from faceplate.errors import Corrupt, Refused
+from faceplate.inference.judge import Judge
 from faceplate.media.photos import Rgb
 from faceplate.settings import Settings
 from faceplate.store.models import Models
@@ -22,17 +23,11 @@ class Session:
     """Calling it runs one picture. Any number of threads may do so at once."""
 
     def __init__(self, onnx: bytes, threads: int, cuda: bool = False) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        # Between frames, a spinning thread would take a core from decoding and gRPC.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
-        if not cv2.checkHardwareSupport(_AVX512_VNNI):  # Then x86's fast int8 kernels may overflow.
-            options.add_session_config_entry("session.x64quantprecision", "1")
+        self.judge: Judge | None = None
         # cuDNN's default is to try every algorithm at each new picture size.
         providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if cuda else [CPU]
         try:
-            self._session = onnxruntime.InferenceSession(onnx, options, providers)
+            self._session = onnxruntime.InferenceSession(onnx, _options(threads), providers)
             self._session.disable_fallback()  # Or a failed run would move it to the CPU unnoticed.
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.classes: list[str] = json.loads(metadata["classes"])
@@ -60,8 +55,18 @@ def tries_cuda(settings: Settings) -> bool:
 
 
 def open_session(models: Models, model: Model, settings: Settings, threads: int | None = None) -> Session:
+    session = _open_network(models, model, settings, threads or settings.cores)
+    if model.judged:
+        onnx = models.load(model.judge)
+        try:  # It is too small to gain from a GPU or a second thread.
+            session.judge = Judge(onnxruntime.InferenceSession(onnx, _options(1), [CPU]), session.classes, model.judged)
+        except Exception as error:
+            raise Corrupt(f"The model's judge cannot be run: {error}") from error
+    return session
+
+
+def _open_network(models: Models, model: Model, settings: Settings, threads: int) -> Session:
     """Open the file that suits the device: float on CUDA, and on a CPU int8 where the model has it."""
-    threads = threads or settings.cores
     why_not = "this ONNX Runtime has no CUDA provider. Install faceplate's `gpu` extra in place of `cpu`"
     if tries_cuda(settings):
         onnxruntime.preload_dlls()  # Finds CUDA and cuDNN in NVIDIA's Python packages.
@@ -72,3 +77,14 @@ def open_session(models: Models, model: Model, settings: Settings, threads: int 
     if settings.device == "cuda":
         raise Refused(f"FACEPLATE_DEVICE is cuda, but {why_not}.")
     return Session(models.load(model.onnx_int8 or model.onnx), threads)
+
+
+def _options(threads: int) -> onnxruntime.SessionOptions:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Between frames, a spinning thread would take a core from decoding and gRPC.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    if not cv2.checkHardwareSupport(_AVX512_VNNI):  # Then x86's fast int8 kernels may overflow.
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return options

@@ -11,7 +11,7 @@ from faceplate.v1.trainer_pb2 import Model, Promotions
 
 STARTER = "starter"
 # The fields of a model that hold the keys of its files.
-FILES = ("onnx", "onnx_int8", "weights", "rehearsal")
+FILES = ("onnx", "onnx_int8", "judge", "weights", "rehearsal")
 # The package holds the starter as a store of one item.
 PACKAGED = FolderStore(Path(__file__).parents[1] / "starter")
 _PROMOTIONS = "models/_served/promotions.json"  # No item's name starts with an underscore.

@@ -62,6 +62,8 @@ class Model(_message.Message):
     NOTES_FIELD_NUMBER: _builtins.int
     INT8_AGREEMENT_FIELD_NUMBER: _builtins.int
     ROUNDS_FIELD_NUMBER: _builtins.int
+    JUDGE_FIELD_NUMBER: _builtins.int
+    JUDGED_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     onnx: _builtins.str
     """Store key of the float ONNX file."""
@@ -75,6 +77,8 @@ class Model(_message.Message):
     seconds: _builtins.float
     int8_agreement: _builtins.float
     """The share of confident boxes on which the int8 and float files agree, from 0 to 1."""
+    judge: _builtins.str
+    """Store key of the judge: an ONNX classifier that has a say in each score. Empty if it has none."""
     @_builtins.property
     def classes(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """In the order of the ONNX file's outputs."""
@@ -103,6 +107,10 @@ class Model(_message.Message):
     def rounds(self) -> _containers.RepeatedCompositeFieldContainer[Global___Round]:
         """The rounds of improvement that made it, if any."""
 
+    @_builtins.property
+    def judged(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The classes on which the judge is heard."""
+
     def __init__(
         self,
         *,
@@ -122,10 +130,12 @@ class Model(_message.Message):
         notes: _abc.Iterable[_builtins.str] | None = ...,
         int8_agreement: _builtins.float = ...,
         rounds: _abc.Iterable[Global___Round] | None = ...,
+        judge: _builtins.str = ...,
+        judged: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["request", b"request", "test", b"test", "validation", b"validation"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "int8_agreement", b"int8_agreement", "learning", b"learning", "name", b"name", "notes", b"notes", "onnx", b"onnx", "onnx_int8", b"onnx_int8", "rehearsal", b"rehearsal", "request", b"request", "rounds", b"rounds", "seconds", b"seconds", "steps", b"steps", "test", b"test", "thresholds", b"thresholds", "validation", b"validation", "weights", b"weights"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["classes", b"classes", "int8_agreement", b"int8_agreement", "judge", b"judge", "judged", b"judged", "learning", b"learning", "name", b"name", "notes", b"notes", "onnx", b"onnx", "onnx_int8", b"onnx_int8", "rehearsal", b"rehearsal", "request", b"request", "rounds", b"rounds", "seconds", b"seconds", "steps", b"steps", "test", b"test", "thresholds", b"thresholds", "validation", b"validation", "weights", b"weights"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

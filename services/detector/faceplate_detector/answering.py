@@ -4,13 +4,13 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from prometheus_client import Histogram
 
 from faceplate.boxes import to_box
-from faceplate.inference.closer import PHOTO_LOOKS, STREAM_LOOKS, search_closely
+from faceplate.inference.closer import PHOTO_EFFORT, STREAM_EFFORT, Effort, search_closely
 from faceplate.inference.options import check_options
 from faceplate.inference.runtime import tries_cuda
 from faceplate.inference.search import LOWEST_SCORE, PHOTO_SIZE, STREAM_SIZE, photo_sizes, search, stream_sizes
@@ -32,6 +32,16 @@ STAGE_SECONDS = Histogram(
 _STAGES = [STAGE_SECONDS.labels(stage) for stage in ("wait", "decode", "infer")]
 
 
+class _Plan(NamedTuple):
+    """How a picture is searched when no size is asked for."""
+
+    sizes: Callable[[int], list[int]]
+    effort: Effort
+
+
+_PHOTO, _FRAME = _Plan(photo_sizes, PHOTO_EFFORT), _Plan(stream_sizes, STREAM_EFFORT)
+
+
 class Answerer:
     def __init__(self, shelf: Shelf, settings: Settings) -> None:
         self._shelf = shelf
@@ -51,7 +61,7 @@ class Answerer:
             huge = header.width * header.height > HUGE_PIXELS
         with self._huge_photos.take() if huge else nullcontext(), self.turns.take():
             marks = [arrived, time.perf_counter()]
-            return self._answer(decode_photo(data, options.size or PHOTO_SIZE), photo_sizes, options, marks)
+            return self._answer(decode_photo(data, options.size or PHOTO_SIZE), _PHOTO, options, marks)
 
     def frame(
         self, frame: pb.Frame, options: pb.DetectOptions, arrived: float, surveyor: "Surveyor | None"
@@ -60,16 +70,16 @@ class Answerer:
         marks = [arrived, time.perf_counter()]
         photo = decode_frame(frame, options.size or STREAM_SIZE, self._settings)
         if not surveyor:
-            return self._answer(photo, stream_sizes, options, marks)
+            return self._answer(photo, _FRAME, options, marks)
         surveyor.follow(frame, photo)
         if frame.track_only:
             return pb.Answer(width=photo.width, height=photo.height)
-        return self._answer(photo, stream_sizes, options, marks, surveyor)
+        return self._answer(photo, _FRAME, options, marks, surveyor)
 
     def _answer(
         self,
         photo: Photo,
-        default_sizes: Callable[[int], list[int]],
+        plan: _Plan,
         options: pb.DetectOptions,
         marks: list[float],
         surveyor: "Surveyor | None" = None,
@@ -81,9 +91,8 @@ class Answerer:
         if options.HasField("min_score"):
             thresholds = np.full_like(thresholds, max(options.min_score, LOWEST_SCORE / 10))
         lowest = thresholds * surveyor.WEAK_SHARE if surveyor else thresholds
-        sizes = [options.size] if options.size else default_sizes(max(photo.width, photo.height))
-        looks = PHOTO_LOOKS if default_sizes is photo_sizes else STREAM_LOOKS
-        look = search if options.size else partial(search_closely, looks=looks)
+        sizes = [options.size] if options.size else plan.sizes(max(photo.width, photo.height))
+        look = search if options.size else partial(search_closely, effort=plan.effort, judge=model.session.judge)
         found = look(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
         found = (found if options.HasField("min_score") and not surveyor else found.one_class_each()).above(lowest)
         ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)

@@ -29,16 +29,20 @@ def photograph(pixels: Rgb, rng: Generator) -> Rgb:
     return np.asarray(picture, np.uint8)
 
 
+def shake(pixels: Rgb, rng: Generator) -> Rgb:
+    """Smear as a walking camera does, mostly sideways."""
+    length, angle = rng.uniform(2, 5.5), rng.normal(0, 0.8)
+    places = np.outer(np.linspace(-0.5, 0.5, 33) * length, (np.sin(angle), np.cos(angle))).round().astype(int)
+    streak = np.zeros((7, 7), np.float32)
+    np.add.at(streak, tuple(places.T + 3), 1 / len(places))
+    return np.asarray(cv2.filter2D(pixels, -1, streak), np.uint8)
+
+
 def _soften(pixels: Rgb, rng: Generator) -> cv2.typing.MatLike:
     choice = rng.random()
     if choice < 0.25:
         return cv2.GaussianBlur(pixels, (5, 5), rng.uniform(0.4, 1.1))
-    if choice < 0.33:
-        streak = np.zeros((5, 5), np.float32)
-        x, y = rng.integers(0, 5, 2).tolist()
-        cv2.line(streak, (x, y), (4 - x, 4 - y), (1.0,))
-        return cv2.filter2D(pixels, -1, streak / streak.sum())
-    return pixels
+    return shake(pixels, rng) if choice < 0.33 else pixels
 
 
 def _develop(picture: cv2.typing.MatLike, rng: Generator) -> cv2.typing.MatLike:

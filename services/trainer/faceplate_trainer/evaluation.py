@@ -7,6 +7,7 @@ import numpy as np
 from faceplate.boxes import to_array, to_box
 from faceplate.inference.closer import search_closely
 from faceplate.inference.detections import Detections
+from faceplate.inference.judge import Judge
 from faceplate.inference.runtime import Session
 from faceplate.inference.search import PHOTO_SIZE, Forward, photo_sizes
 from faceplate.media.photos import decode_photo
@@ -20,10 +21,12 @@ AREA_RANGES = {"ap_small": (0.0, 32.0**2), "ap_medium": (32.0**2, 96.0**2), "ap_
 MISTAKES_OF_EACH_KIND = 18
 
 
-def search_samples(forward: Forward, samples: Iterable[Sample], read: Callable[[str], bytes]) -> Iterator[Detections]:
+def search_samples(
+    forward: Forward, samples: Iterable[Sample], read: Callable[[str], bytes], judge: Judge | None = None
+) -> Iterator[Detections]:
     for sample in samples:
         photo = decode_photo(read(sample.image), PHOTO_SIZE)
-        yield search_closely(forward, photo, photo_sizes(max(photo.width, photo.height)))
+        yield search_closely(forward, photo, photo_sizes(max(photo.width, photo.height)), judge=judge)
 
 
 class Results:
@@ -110,7 +113,7 @@ class Results:
 
 def results_of(session: Session, samples: Sequence[Sample], read: Callable[[str], bytes], report: Report) -> Results:
     answers = []
-    for answer in search_samples(session, samples, read):
+    for answer in search_samples(session, samples, read, session.judge):
         answers.append(answer)
         report("scoring", len(answers), len(samples))
     return Results(session.classes, samples, answers)

@@ -76,6 +76,7 @@ class Sampler:
         self._rehearsal = Pool(lambda index: self._inherited.pictures[int(index)], crop_side)
         for sample in self._inherited.samples:
             self._rehearsal.add(sample)
+        self.photographed = set(self._photos.showing)
         self.rehearsed = set(self._rehearsal.showing)
 
     def batch(self, size: int, progress: float, rng: Generator) -> list[Crop]:

@@ -28,23 +28,9 @@ SCORE_TOLERANCE = 0.15
 
 def export_onnx(network: nn.Module, classes: Sequence[str], example: Rgb) -> bytes:
     """Export, and check on a picture of another shape than the one traced."""
-    served, file = Served(network).eval(), io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        # The tracing exporter takes a second, and gives the plain graph that the int8 kernels match.
-        torch.onnx.export(
-            served,
-            (torch.zeros(1, 100, 130, 3, dtype=torch.uint8),),
-            file,  # type: ignore[arg-type]
-            input_names=["images"],
-            output_names=["boxes", "scores"],
-            dynamic_axes={
-                "images": {0: "batch", 1: "height", 2: "width"},
-                **{name: {0: "batch", 1: "locations"} for name in ("boxes", "scores")},
-            },
-            opset_version=17,
-            dynamo=False,
-        )
-    exported = describe(file.getvalue(), dict.fromkeys(classes, CONFIDENT), "float32")
+    served, outputs = Served(network), dict.fromkeys(("boxes", "scores"), ("batch", "locations"))
+    traced = trace(served, np.zeros((100, 130, 3), np.uint8), {"images": ("batch", "height", "width"), **outputs})
+    exported = describe(traced, dict.fromkeys(classes, CONFIDENT), "float32")
     example = np.ascontiguousarray(example[:-37, :-3])
     with torch.no_grad():
         expected = served(torch.tensor(example[None]))
@@ -52,6 +38,24 @@ def export_onnx(network: nn.Module, classes: Sequence[str], example: Rgb) -> byt
         if not np.allclose(ours, theirs[0].numpy(), rtol=1e-3, atol=tolerance):
             raise FaceplateError("The ONNX file does not give the network's answers. Install the pinned versions.")
     return exported
+
+
+def trace(network: nn.Module, example: Rgb, free_axes: Mapping[str, Sequence[str]]) -> bytes:
+    """`free_axes` names the input and then the outputs, and the leading axes of each whose size may vary."""
+    file, (source, *outputs) = io.BytesIO(), free_axes
+    with warnings.catch_warnings(action="ignore"):
+        # The tracing exporter takes a second, and gives the plain graph that the int8 kernels match.
+        torch.onnx.export(
+            network.eval(),
+            (torch.tensor(example[None]),),
+            file,  # type: ignore[arg-type]
+            input_names=[source],
+            output_names=outputs,
+            dynamic_axes={name: dict(enumerate(axes)) for name, axes in free_axes.items()},
+            opset_version=17,
+            dynamo=False,
+        )
+    return file.getvalue()
 
 
 def describe(exported: bytes, thresholds: Mapping[str, float], precision: str) -> bytes:

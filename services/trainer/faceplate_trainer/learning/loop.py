@@ -47,7 +47,7 @@ class Loop:
         """Train until the budget is spent. The weights to keep are then in `state.best`."""
         state, model = self.state, self.state.model
         network = nn.parallel.DistributedDataParallel(state.network.train(), forward_sync_buffers=False)
-        scaler = torch.GradScaler(self.device.type, enabled=self._half_type() == torch.float16)
+        scaler = torch.GradScaler(self.device.type, enabled=_half_type(self.device) == torch.float16)
         schedule = SCHEDULES[model.request.arch]
         peak_rate = schedule.tuning_rate if is_tuning(model.request) else schedule.fresh_rate
         began, save_at = time.monotonic() - model.seconds, time.monotonic() + self.checkpoint_seconds
@@ -77,12 +77,12 @@ class Loop:
                 save_at = now + max(self.checkpoint_seconds, 10 * (time.monotonic() - now))
 
     def _loss(self, network: nn.Module, images: Tensor, targets: Targets) -> Tensor:
-        with self._autocast():
+        with autocast(self.device):
             predictions = network(images)
         loss = detection_loss(predictions, targets)
         if self.parent is None:
             return loss
-        with self._autocast(), torch.no_grad():
+        with autocast(self.device), torch.no_grad():
             remembered = self.parent(images)
         rehearsed = [label in self.sampler.rehearsed for label in self.state.model.classes]
         kept = torch.tensor(rehearsed, device=self.device) & ~targets.labelled
@@ -131,14 +131,16 @@ class Loop:
         return ap50 if results.boxes else None
 
     def _forward(self, pixels: Rgb) -> tuple[Floats, Floats]:
-        with torch.no_grad(), self._autocast():
+        with torch.no_grad(), autocast(self.device):
             boxes, scores = Served(self.state.average)(torch.tensor(pixels[None], device=self.device))
         return boxes[0].cpu().numpy(), scores[0].cpu().numpy()
 
-    def _autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, self._half_type(), enabled=self._half_type() is not None)
 
-    def _half_type(self) -> torch.dtype | None:
-        if self.device.type == "cuda":
-            return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
-        return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None
+def autocast(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, _half_type(device), enabled=_half_type(device) is not None)
+
+
+def _half_type(device: torch.device) -> torch.dtype | None:
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else None

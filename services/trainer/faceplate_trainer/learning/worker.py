@@ -54,6 +54,7 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
         )
         sampler = Sampler(training, store.load, rehearsal, SCHEDULES[request.arch].crop_side)
         model = Model(name=name, classes=classes, thresholds=parent.thresholds, request=request)
+        model.judge, model.judged[:] = parent.judge, parent.judged
         validation, test = _unseen([list(part) for part in held_out], labeler.trained_on(parent, models), model)
 
     torch.manual_seed(request.seed)

@@ -72,6 +72,24 @@ def test_fixture_that_leaves_the_view_and_returns_is_one_row():
     assert len(rows) == 2
 
 
+def test_second_fixture_on_a_bare_wall_is_flagged_and_one_on_a_patterned_wall_is_not():
+    seen, unseen = ((BARE, np.float32(boxes).reshape(-1, 4), {}) for boxes in ([100, 100, 130, 130], []))
+    assert [list(row.doubts) for row in survey([seen] * 3 + [unseen] * 5 + [seen] * 3)] == [[], ["may be a repeat"]]
+    rows = survey(filmed(Wall((2, 1.5), (7, 1.5)), [camera_at(x) for x in np.arange(1.5, 7.6, 0.2)]))
+    assert [list(row.doubts) for row in rows] == [[], []]
+
+
+def test_near_fixture_that_outruns_a_far_background_keeps_its_track():
+    wall = Wall((9, 1.5))
+    shots = [
+        (wall.film(camera_at(2 + 0.15 * n)), np.float32([[560, 60, 590, 90]]) - (130 * n, 0, 130 * n, 0), {})
+        for n in range(5)
+    ]
+    for pixels, _, _ in shots:
+        pixels[:260] = 150
+    assert [row.track.sightings for row in survey(shots)] == [5]
+
+
 def test_second_video_recognises_a_fixture_from_another_angle_but_only_in_the_same_room():
     wall, register = Wall((2, 1.5), (7, 1.5)), Register()
     survey(filmed(wall, [camera_at(2)] * 3, space="hall"), register)

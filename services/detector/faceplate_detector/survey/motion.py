@@ -15,6 +15,7 @@ FEWEST_POINTS = 8
 SLACK_PER_SHIFT = 0.1
 BLIND_SLACK = 0.08
 NEIGHBOURHOOD = 0.2
+MOST_PARALLAX = 0.08
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,19 @@ class Motion:
         """Move with the whole picture, and then with the nearest points, which share the box's parallax."""
         linear, shift = self.similarity[:, :2], self.similarity[:, 2]
         centre, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 * np.hypot(*linear[0])
-        distances = np.linalg.norm(self.before - centre, axis=1)
-        nearest = [index for index in np.argsort(distances)[:7] if distances[index] < NEIGHBOURHOOD]
-        if len(nearest) >= 3:
+        if nearest := self._nearest(box):
             shift = np.median(self.after[nearest] - self.before[nearest] @ linear.T, axis=0)
         centre = linear @ centre + shift
         return np.concatenate([centre - half, centre + half])
+
+    def parallax(self, box: Floats) -> float:
+        """How much farther off a box may be if nothing near it was followed, as on a bare wall beside a doorway."""
+        return 0 if self._nearest(box) else min(self.slack / SLACK_PER_SHIFT, MOST_PARALLAX)
+
+    def _nearest(self, box: Floats) -> list[int]:
+        distances = np.linalg.norm(self.before - (box[:2] + box[2:]) / 2, axis=1)
+        nearest = [index for index in np.argsort(distances)[:7] if distances[index] < NEIGHBOURHOOD]
+        return nearest if len(nearest) >= 3 else []
 
 
 def small_grey(photo: Photo, side: int = SIDE) -> Rgb:

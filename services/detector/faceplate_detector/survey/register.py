@@ -8,7 +8,7 @@ import numpy as np
 from faceplate.boxes import Floats, long_sides, to_box
 from faceplate.v1.survey_pb2 import Fixture, Survey, SurveyUpdate
 from faceplate_detector.survey import positions
-from faceplate_detector.survey.surroundings import likeness
+from faceplate_detector.survey.surroundings import is_bare, likeness
 
 # Fewer sightings are a flicker. The second best must reach its class's threshold.
 SIGHTINGS_TO_CONFIRM = 3
@@ -63,14 +63,7 @@ class Register:
 
     def merge_repeat(self, fixture: Fixture, by_surroundings: bool) -> Fixture:
         """If a fixture that is in view is one of the others, make them one, under the earlier id."""
-        rivals = [
-            other
-            for other in self.fixtures.values()
-            if other is not fixture
-            and other.confirmed
-            and other.id not in fixture.track.seen_with
-            and set(other.track.votes) & set(fixture.track.votes)
-        ]
+        rivals = self._rivals(fixture)
         fits = [_fit(fixture, other, by_surroundings) for other in rivals]
         return self._merge(fixture, rivals[int(np.argmax(fits))]) if any(fits) else fixture
 
@@ -79,12 +72,31 @@ class Register:
         update = SurveyUpdate(removed=self._removed, next_id=self._next_id, counts=counts)
         for number in sorted((self._changed | {fixture.id for fixture in self.live()}) & self.fixtures.keys()):
             fixture = self.fixtures[number]
-            fixture.doubts[:] = _doubts(fixture)
+            fixture.doubts[:] = _doubts(fixture) + ["may be a repeat"] * self._may_repeat(fixture)
             update.fixtures.append(fixture)
             if number not in self._new_evidence:
                 update.fixtures[-1].ClearField("evidence")
         self._changed, self._new_evidence, self._removed = set(), set(), []
         return update
+
+    def _rivals(self, fixture: Fixture) -> list[Fixture]:
+        return [
+            other
+            for other in self.fixtures.values()
+            if other is not fixture
+            and other.confirmed
+            and other.id not in fixture.track.seen_with
+            and set(other.track.votes) & set(fixture.track.votes)
+        ]
+
+    def _may_repeat(self, fixture: Fixture) -> bool:
+        views = fixture.evidence.surroundings
+        if fixture.position or not views or not any(map(is_bare, views)):
+            return False
+        alike = (
+            other for other in self._rivals(fixture) if (other.label, other.space) == (fixture.label, fixture.space)
+        )
+        return any(other.id < fixture.id for other in alike)
 
     def _merge(self, seen: Fixture, other: Fixture) -> Fixture:
         """The fixture in view takes over the other's history."""

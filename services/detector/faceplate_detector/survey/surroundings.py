@@ -55,6 +55,11 @@ def likeness(one: Surroundings, other: Surroundings) -> int:
     return count if off < 0.6 * sides[1] + 0.01 and 0.5 < growth < 2 else 0
 
 
+def is_bare(view: Surroundings) -> bool:
+    """Tell whether there is too little round a fixture to count on recognising it."""
+    return len(view.descriptors) < 128 * POINTS_KEPT / 2
+
+
 def _arrays(view: Surroundings) -> tuple[Floats, Floats]:
     descriptors = np.frombuffer(view.descriptors, np.uint8).reshape(-1, 128).astype(np.float32)
     return np.frombuffer(view.points, np.float32).reshape(-1, 2), descriptors

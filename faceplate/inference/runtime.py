@@ -58,7 +58,7 @@ def open_session(models: Models, model: Model, settings: Settings, threads: int 
     session = _open_network(models, model, settings, threads or settings.cores)
     if model.judged:
         onnx = models.load(model.judge)
-        try:  # It is too small to gain from a GPU or a second thread.
+        try:  # A find takes half a millisecond on one thread of a CPU.
             session.judge = Judge(onnxruntime.InferenceSession(onnx, _options(1), [CPU]), session.classes, model.judged)
         except Exception as error:
             raise Corrupt(f"The model's judge cannot be run: {error}") from error

@@ -54,8 +54,9 @@ def tries_cuda(settings: Settings) -> bool:
     return settings.device != "cpu" and CUDA in onnxruntime.get_available_providers()
 
 
-def open_session(models: Models, model: Model, settings: Settings, threads: int | None = None) -> Session:
-    session = _open_network(models, model, settings, threads or settings.cores)
+def open_session(models: Models, model: Model, settings: Settings) -> Session:
+    """Open a model's network, with its judge."""
+    session = open_network(models, model, settings, settings.cores)
     if model.judged:
         onnx = models.load(model.judge)
         try:  # A find takes half a millisecond on one thread of a CPU.
@@ -65,7 +66,7 @@ def open_session(models: Models, model: Model, settings: Settings, threads: int 
     return session
 
 
-def _open_network(models: Models, model: Model, settings: Settings, threads: int) -> Session:
+def open_network(models: Models, model: Model, settings: Settings, threads: int) -> Session:
     """Open the file that suits the device: float on CUDA, and on a CPU int8 where the model has it."""
     why_not = "this ONNX Runtime has no CUDA provider. Install faceplate's `gpu` extra in place of `cpu`"
     if tries_cuda(settings):

@@ -6,7 +6,7 @@ import structlog
 from prometheus_client import Gauge
 
 from faceplate.errors import FaceplateError, NotFound, Unavailable
-from faceplate.inference.runtime import CUDA, open_session
+from faceplate.inference.runtime import CUDA, open_network, open_session
 from faceplate.inference.search import Forward
 from faceplate.settings import Settings
 from faceplate.store.models import Models
@@ -28,7 +28,7 @@ class LoadedModel:
         if self.session.provider == CUDA:
             self._alone = self._crowded = Batcher(self.session.run_batch)
         else:
-            self._alone, self._crowded = self.session, open_session(models, model, settings, threads=1)
+            self._alone, self._crowded = self.session, open_network(models, model, settings, threads=1)
 
     def forward(self, crowded: bool) -> Forward:
         """On a CPU, a lone picture gets every core, and each of several gets one."""

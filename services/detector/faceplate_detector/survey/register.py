@@ -90,8 +90,7 @@ class Register:
         ]
 
     def _may_repeat(self, fixture: Fixture) -> bool:
-        views = fixture.evidence.surroundings
-        if fixture.position or not views or not any(map(is_bare, views)):
+        if fixture.position or not any(map(is_bare, fixture.evidence.surroundings)):
             return False
         alike = (
             other for other in self._rivals(fixture) if (other.label, other.space) == (fixture.label, fixture.space)

@@ -116,7 +116,9 @@ Global___SurveyUpdate: _TypeAlias = SurveyUpdate  # noqa: Y015
 
 @_typing.final
 class Fixture(_message.Message):
-    """Something that is being tracked. Once it is confirmed, it is a row of the register."""
+    """Something that is being tracked. While it is confirmed, it is a row of the register. With poses, one
+    that proves to be of an odd size can cease to be.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -216,24 +218,32 @@ class Surroundings(_message.Message):
     BOX_FIELD_NUMBER: _builtins.int
     POINTS_FIELD_NUMBER: _builtins.int
     DESCRIPTORS_FIELD_NUMBER: _builtins.int
+    THUMBNAIL_FIELD_NUMBER: _builtins.int
+    FIXTURES_FIELD_NUMBER: _builtins.int
     points: _builtins.bytes
     """Pairs of float32."""
     descriptors: _builtins.bytes
     """128 bytes of SIFT for each point."""
+    thumbnail: _builtins.bytes
+    """The whole frame as a small JPEG, and every fixture in it."""
     @_builtins.property
     def box(self) -> _shared_pb2.Box:
         """In shares of the frame's long side, as are the points."""
 
+    @_builtins.property
+    def fixtures(self) -> _containers.RepeatedCompositeFieldContainer[_shared_pb2.Box]: ...
     def __init__(
         self,
         *,
         box: _shared_pb2.Box | None = ...,
         points: _builtins.bytes = ...,
         descriptors: _builtins.bytes = ...,
+        thumbnail: _builtins.bytes = ...,
+        fixtures: _abc.Iterable[_shared_pb2.Box] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "descriptors", b"descriptors", "points", b"points"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "descriptors", b"descriptors", "fixtures", b"fixtures", "points", b"points", "thumbnail", b"thumbnail"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -278,6 +288,9 @@ class Track(_message.Message):
     RAYS_FIELD_NUMBER: _builtins.int
     COVARIANCE_FIELD_NUMBER: _builtins.int
     UNSEEN_FIELD_NUMBER: _builtins.int
+    BELIEF_FIELD_NUMBER: _builtins.int
+    BEST_BELIEF_FIELD_NUMBER: _builtins.int
+    LOOSELY_JOINED_FIELD_NUMBER: _builtins.int
     slack: _builtins.float
     """How far off that may be."""
     last_seen: _builtins.float
@@ -288,6 +301,11 @@ class Track(_message.Message):
     """The long side of its largest sighting."""
     unseen: _builtins.int
     """Searched frames since its last sighting."""
+    belief: _builtins.float
+    """The evidence that it is a fixture, now and at its highest."""
+    best_belief: _builtins.float
+    loosely_joined: _builtins.bool
+    """Two visits were joined on little evidence."""
     @_builtins.property
     def box(self) -> _shared_pb2.Box:
         """Where it is now, in or out of the frame, in shares of the long side. Unset once it is lost."""
@@ -330,10 +348,13 @@ class Track(_message.Message):
         rays: _abc.Iterable[_builtins.float] | None = ...,
         covariance: _abc.Iterable[_builtins.float] | None = ...,
         unseen: _builtins.int = ...,
+        belief: _builtins.float = ...,
+        best_belief: _builtins.float = ...,
+        loosely_joined: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["box", b"box"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "covariance", b"covariance", "largest", b"largest", "last_seen", b"last_seen", "misses", b"misses", "rays", b"rays", "scores", b"scores", "seen_with", b"seen_with", "sightings", b"sightings", "slack", b"slack", "strengths", b"strengths", "unseen", b"unseen", "votes", b"votes"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["belief", b"belief", "best_belief", b"best_belief", "box", b"box", "covariance", b"covariance", "largest", b"largest", "last_seen", b"last_seen", "loosely_joined", b"loosely_joined", "misses", b"misses", "rays", b"rays", "scores", b"scores", "seen_with", b"seen_with", "sightings", b"sightings", "slack", b"slack", "strengths", b"strengths", "unseen", b"unseen", "votes", b"votes"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -18,12 +18,13 @@ BARE = np.full((48, 64, 3), 150, np.uint8)
 
 
 def survey(shots, register=None, score=0.9, seconds_apart=0.1):
-    """Each shot is a frame's pixels, its boxes, and the frame's other fields."""
+    """Each shot is a frame's pixels, its boxes, and the frame's other fields. A list of scores repeats."""
     register = register or Register()
     surveyor = Surveyor(register.survey(resuming=False))
+    scores = np.resize(score, len(shots))
     for number, (pixels, boxes, fields) in enumerate(shots):
         surveyor.follow(Frame(time=number * seconds_apart, **fields), Photo(pixels, *SIZE))
-        found = Detections(boxes, np.full(len(boxes), score, np.float32), np.zeros(len(boxes), np.intp))
+        found = Detections(boxes, np.full(len(boxes), scores[number], np.float32), np.zeros(len(boxes), np.intp))
         surveyor.sight(found, ["socket"], np.float32([0.5]))
         register.apply(surveyor.register.update())
     return register.rows()
@@ -56,7 +57,22 @@ def test_intrinsics_of_another_resolution_are_refused():
 def test_weak_detections_make_no_row_and_middling_ones_a_doubtful_one():
     shots = filmed(Wall((2, 1.5)), [camera_at(2)] * 5)
     assert not survey(shots * 2, score=0.46)
-    assert [list(row.doubts) for score in (0.52, 0.9) for row in survey(shots, score=score)] == [["low score"], []]
+    assert [list(row.doubts) for score in (0.54, 0.9) for row in survey(shots, score=score)] == [["low score"], []]
+
+
+def test_lucky_frames_among_many_poor_ones_make_no_row_but_a_good_spell_does():
+    shots = filmed(Wall((2, 1.5)), [camera_at(2)]) * 30
+    assert not survey(shots, score=[0.6, 0.35, 0.35])
+    assert len(survey(shots, score=[0.35] * 10 + [0.6] * 4 + [0.35] * 16)) == 1
+
+
+def test_thing_of_an_odd_size_needs_a_higher_score():
+    cameras = [camera_at(x) for x in np.linspace(1.4, 2.6, 12)]
+    shots = filmed(Wall((2, 1.5)), cameras, pose_of)
+    large = [(pixels, boxes + np.float32([-50, -50, 50, 50]), fields) for pixels, boxes, fields in shots]
+    assert len(survey(shots, score=0.55)) == 1
+    assert not survey(large, score=0.55)
+    assert [list(row.doubts) for row in survey(large)] == [["38 cm long"]]
 
 
 def test_quick_pan_keeps_one_track_for_each_of_a_row_of_sockets():
@@ -77,6 +93,30 @@ def test_second_fixture_on_a_bare_wall_is_flagged_and_one_on_a_patterned_wall_is
     assert [list(row.doubts) for row in survey([seen] * 3 + [unseen] * 5 + [seen] * 3)] == [[], ["may be a repeat"]]
     rows = survey(filmed(Wall((2, 1.5), (7, 1.5)), [camera_at(x) for x in np.arange(1.5, 7.6, 0.2)]))
     assert [list(row.doubts) for row in rows] == [[], []]
+
+
+def plain_wall(*, corded=False, tiled=False):
+    """Two plates above a skirting board. A cord hangs from the first."""
+    wall = Wall((2, 1.5), (7, 1.5))
+    wall.pixels[wall.pixels[..., 0] == wall.pixels[..., 1]] = 170
+    wall.pixels[760:] = 90
+    if corded:
+        cv2.ellipse(wall.pixels, (950, 620), (150, 110), 0, 60, 180, (110, 110, 110), 3)
+    for offset in range(8 * tiled):
+        wall.pixels[offset::80] = wall.pixels[:, offset::80] = 100
+    return wall
+
+
+@pytest.mark.parametrize(
+    ("wall", "second", "rows"),
+    [({"corded": True}, 2, 1), ({"corded": True}, 7, 2), ({}, 7, 2), ({"tiled": True}, 7, 2)],
+    ids=["same cord", "no cord", "skirting alone", "tiles"],
+)
+def test_plain_wall_joins_two_visits_only_by_edges_that_are_its_own(wall, second, rows):
+    wall, register = plain_wall(**wall), Register()
+    survey(filmed(wall, [camera_at(2)] * 3), register)
+    found = survey(filmed(wall, [camera_at(second - 0.25, z=-1.35, yaw=0.15)] * 3), register)
+    assert ["may stand for two" in row.doubts for row in found] == [rows == 1] * rows
 
 
 def test_near_fixture_that_outruns_a_far_background_keeps_its_track():

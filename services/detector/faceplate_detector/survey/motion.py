@@ -1,6 +1,7 @@
 """How the picture moved between two frames. Fixtures stand still, so this is how they moved too."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -24,35 +25,35 @@ class Motion:
     before: Floats  # The points that were followed.
     after: Floats
 
-    @property
+    @cached_property
     def slack(self) -> float:
         if not len(self.before):
             return BLIND_SLACK
         return SLACK_PER_SHIFT * float(np.median(np.linalg.norm(self.after - self.before, axis=1)))
 
-    def move(self, box: Floats) -> Floats:
-        """Move with the whole picture, and then with the nearest points, which share the box's parallax."""
+    def move(self, box: Floats) -> tuple[Floats, float]:
+        """Move with the whole picture, and then with the nearest points, which share the box's parallax.
+
+        Also return how much farther off it may be if none was followed, as on a bare wall beside a doorway.
+        """
         linear, shift = self.similarity[:, :2], self.similarity[:, 2]
         centre, half = (box[:2] + box[2:]) / 2, (box[2:] - box[:2]) / 2 * np.hypot(*linear[0])
-        if nearest := self._nearest(box):
+        distances = np.hypot(*(self.before - centre).T)
+        nearest = np.argsort(distances)[: min(7, np.count_nonzero(distances < NEIGHBOURHOOD))]
+        if followed := len(nearest) >= 3:
             shift = np.median(self.after[nearest] - self.before[nearest] @ linear.T, axis=0)
         centre = linear @ centre + shift
-        return np.concatenate([centre - half, centre + half])
+        parallax = 0 if followed else min(self.slack / SLACK_PER_SHIFT, MOST_PARALLAX)
+        return np.concatenate([centre - half, centre + half]), parallax
 
-    def parallax(self, box: Floats) -> float:
-        """How much farther off a box may be if nothing near it was followed, as on a bare wall beside a doorway."""
-        return 0 if self._nearest(box) else min(self.slack / SLACK_PER_SHIFT, MOST_PARALLAX)
 
-    def _nearest(self, box: Floats) -> list[int]:
-        distances = np.linalg.norm(self.before - (box[:2] + box[2:]) / 2, axis=1)
-        nearest = [index for index in np.argsort(distances)[:7] if distances[index] < NEIGHBOURHOOD]
-        return nearest if len(nearest) >= 3 else []
+def shrunk(photo: Photo, side: int) -> Rgb:
+    scale = side / max(photo.width, photo.height)
+    return resize(photo.pixels, max(16, round(photo.width * scale)), max(16, round(photo.height * scale)))
 
 
 def small_grey(photo: Photo, side: int = SIDE) -> Rgb:
-    scale = side / max(photo.width, photo.height)
-    pixels = resize(photo.pixels, max(16, round(photo.width * scale)), max(16, round(photo.height * scale)))
-    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
+    return np.asarray(cv2.cvtColor(shrunk(photo, side), cv2.COLOR_RGB2GRAY), np.uint8)
 
 
 def estimate_motion(before: Rgb, after: Rgb) -> Motion:

@@ -62,9 +62,9 @@ def size_metres(fixture: Fixture) -> float:
     return float(np.median(np.linalg.norm(np.array(fixture.position) - rays[:, :3], axis=1) * rays[:, 6]))
 
 
-def has_usual_size(fixture: Fixture) -> bool:
+def has_odd_size(fixture: Fixture) -> bool:
     size, deviation = USUAL_SIZES.get(fixture.label, UNKNOWN_SIZE)
-    return bool(abs(np.log(size_metres(fixture) / size)) < 3.5 * deviation)
+    return bool(fixture.position and abs(np.log(size_metres(fixture) / size)) > 3 * deviation)
 
 
 def separation(one: Fixture, other: Fixture) -> float:

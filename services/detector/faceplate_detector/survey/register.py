@@ -3,21 +3,21 @@
 from collections import Counter
 from typing import NamedTuple
 
-import numpy as np
-
 from faceplate.boxes import Floats, long_sides, to_box
-from faceplate.v1.survey_pb2 import Fixture, Survey, SurveyUpdate
-from faceplate_detector.survey import positions
-from faceplate_detector.survey.surroundings import is_bare, likeness
+from faceplate.v1.survey_pb2 import Fixture, Surroundings, Survey, SurveyUpdate
+from faceplate_detector.survey import belief, positions
+from faceplate_detector.survey.surroundings import is_bare, recognise
 
-# Fewer sightings are a flicker. The second best must reach its class's threshold.
-SIGHTINGS_TO_CONFIRM = 3
+SCORES_KEPT = 3
 VIEWS_KEPT = 4
+# Without poses, a fixture is compared with so many of the latest of its kind, or a long video would slow down.
+MOST_RIVALS = 32
 DOUBTFUL_METRES = 0.3
 
 
 class Sighting(NamedTuple):
     box: Floats
+    pixels: float  # Its length, as it was searched.
     label: str
     score: float
     threshold: float
@@ -44,7 +44,7 @@ class Register:
         track, side = fixture.track, float(long_sides(sighting.box[None])[0])
         track.box.CopyFrom(to_box(sighting.box))
         track.slack, track.unseen, track.last_seen = 0, 0, time
-        track.sightings += 1
+        belief.add_sighting(track, sighting.score / sighting.threshold, sighting.pixels)
         track.strengths.append(sighting.score / sighting.threshold)
         track.scores.append(sighting.score)
         track.votes[sighting.label] += sighting.score
@@ -61,11 +61,27 @@ class Register:
     def has_new_evidence(self, fixture: Fixture) -> None:
         self._new_evidence.add(fixture.id)
 
-    def merge_repeat(self, fixture: Fixture, by_surroundings: bool) -> Fixture:
+    def merge_by_position(self, fixture: Fixture) -> Fixture:
         """If a fixture that is in view is one of the others, make them one, under the earlier id."""
-        rivals = self._rivals(fixture)
-        fits = [_fit(fixture, other, by_surroundings) for other in rivals]
-        return self._merge(fixture, rivals[int(np.argmax(fits))]) if any(fits) else fixture
+        gaps = {other.id: positions.separation(fixture, other) for other in self._rivals(fixture) if other.position}
+        nearest = min(gaps, key=gaps.__getitem__, default=0)
+        return (
+            self._merge(fixture, self.fixtures[nearest]) if gaps and gaps[nearest] < positions.SAME_PLACE else fixture
+        )
+
+    def merge_by_view(self, fixture: Fixture, view: Surroundings) -> Fixture:
+        """Keep a new view of a fixture, and look for it among the others of its room: like rooms are not one."""
+        views = fixture.evidence.surroundings
+        if len(views) == VIEWS_KEPT:
+            del views[1]  # The first stays: a walk often comes back the way that it first came.
+        views.append(view)
+        self.has_new_evidence(fixture)
+        rivals = [other for other in self._rivals(fixture) if other.space == fixture.space][-MOST_RIVALS:]
+        earlier = [(other, each) for other in rivals for each in other.evidence.surroundings]
+        if not (match := recognise(view, [each for _, each in earlier])):
+            return fixture
+        fixture.track.loosely_joined |= not match.sure
+        return self._merge(fixture, earlier[match.view][0])
 
     def update(self) -> SurveyUpdate:
         counts = Counter(fixture.label for fixture in self.fixtures.values() if fixture.confirmed)
@@ -102,6 +118,8 @@ class Register:
         ours, theirs = seen.track, other.track
         ours.sightings += theirs.sightings
         ours.misses += theirs.misses
+        ours.best_belief += theirs.best_belief
+        ours.loosely_joined |= theirs.loosely_joined
         ours.strengths.extend(theirs.strengths)
         ours.scores.extend(theirs.scores)
         ours.seen_with[:] = sorted({*ours.seen_with, *theirs.seen_with})
@@ -134,19 +152,9 @@ class Register:
 def _sum_up(fixture: Fixture) -> None:
     track = fixture.track
     for best in (track.strengths, track.scores):
-        best[:] = sorted(best, reverse=True)[:SIGHTINGS_TO_CONFIRM]
+        best[:] = sorted(best, reverse=True)[:SCORES_KEPT]
     fixture.label = max(sorted(track.votes), key=track.votes.__getitem__)
     fixture.score = sum(track.scores) / len(track.scores)
-    fixture.confirmed = track.sightings >= SIGHTINGS_TO_CONFIRM and track.strengths[1] >= 1
-
-
-def _fit(fixture: Fixture, other: Fixture, by_surroundings: bool) -> float:
-    """Return how well two fixtures fit as one, or 0. Without positions, like rooms must not be taken for one."""
-    if fixture.position and other.position:
-        return max(0, positions.SAME_PLACE - positions.separation(fixture, other))
-    if not by_surroundings or other.space != fixture.space:
-        return 0
-    return max((likeness(view, fixture.evidence.surroundings[-1]) for view in other.evidence.surroundings), default=0)
 
 
 def _doubts(fixture: Fixture) -> list[str]:
@@ -155,10 +163,12 @@ def _doubts(fixture: Fixture) -> list[str]:
         doubts.append("low score")
     if track.misses > 2 * track.sightings:
         doubts.append("missed in most frames")
+    if track.loosely_joined:
+        doubts.append("may stand for two")
     rivals = [label for label, votes in track.votes.items() if votes > 0.6 * track.votes[fixture.label]]
     doubts += [f"may be a {label}" for label in sorted(rivals) if label != fixture.label]
     if fixture.position and positions.uncertainty_metres(fixture) > DOUBTFUL_METRES:
         doubts.append("seen from one place only")
-    elif fixture.position and not positions.has_usual_size(fixture):
+    elif positions.has_odd_size(fixture):
         doubts.append(f"{100 * positions.size_metres(fixture):.0f} cm long")
     return doubts

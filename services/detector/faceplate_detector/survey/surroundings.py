@@ -1,46 +1,73 @@
 """Recognises a fixture by what lies round it, since the fixtures themselves all look alike."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from faceplate.boxes import Floats, long_sides, to_array, to_box
-from faceplate.media.photos import Photo
+from faceplate.media.photos import Photo, encode_jpeg
 from faceplate.v1.survey_pb2 import Surroundings
-from faceplate_detector.survey.motion import small_grey
+from faceplate_detector.survey import outlines
+from faceplate_detector.survey.motion import shrunk, small_grey
 
 SIDE = 512
 POINTS_KEPT = 250
-FEWEST_MATCHES = 8
+# Descriptors that are nearer than this look the same. Tiles give many such, which would match anywhere.
+TWINS = 120
+REACH = 2.5  # How far a descriptor sees, in its feature's diameters.
+FEWEST_MATCHES, SURE_MATCHES = 8, 12
+
+
+class Match(NamedTuple):
+    view: int
+    sure: bool
 
 
 class Landmarks:
-    """A frame's SIFT features, without those on fixtures."""
+    """A frame's SIFT features, but for those that repeat or take in a fixture, and a thumbnail of it."""
 
     def __init__(self, photo: Photo, fixtures: Floats) -> None:
-        grey = small_grey(photo, SIDE)
-        mask = np.full_like(grey, 255)
-        for left, top, right, bottom in (fixtures * SIDE + (-3, -3, 3, 3)).clip(0).astype(int):
-            mask[top:bottom, left:right] = 0
-        keypoints, descriptors = cv2.SIFT.create(800, contrastThreshold=0.015).detectAndCompute(grey, mask)
-        self._points = np.array([keypoint.pt for keypoint in keypoints], np.float32).reshape(-1, 2) / SIDE
-        self._descriptors = np.array(descriptors if keypoints else [], np.uint8).reshape(-1, 128)
+        keypoints, descriptors = cv2.SIFT.create(800, contrastThreshold=0.015).detectAndCompute(
+            small_grey(photo, SIDE), None
+        )
+        found = np.array([(*keypoint.pt, keypoint.size) for keypoint in keypoints], np.float32).reshape(-1, 3) / SIDE
+        points, looks = found[:, :2], np.array(descriptors if keypoints else [], np.float32).reshape(-1, 128)
+        outside = np.maximum(fixtures[:, :2] - points[:, None], points[:, None] - fixtures[:, 2:]).max(axis=2)
+        twins = (_squared_distances(looks, looks) < TWINS**2) & (_squared_distances(points, points) > 0.02**2)
+        kept = (outside.min(axis=1) > REACH * found[:, 2]) & (twins.sum(axis=1) < 2)
+        self._points, self._descriptors = points[kept], looks[kept].astype(np.uint8)
+        self._thumbnail, self._fixtures = encode_jpeg(shrunk(photo, outlines.SIDE), 95), fixtures
 
     def round(self, box: Floats) -> Surroundings:
         nearest = np.argsort(np.linalg.norm(self._points - (box[:2] + box[2:]) / 2, axis=1))[:POINTS_KEPT]
         return Surroundings(
-            box=to_box(box), points=self._points[nearest].tobytes(), descriptors=self._descriptors[nearest].tobytes()
+            box=to_box(box),
+            points=self._points[nearest].tobytes(),
+            descriptors=self._descriptors[nearest].tobytes(),
+            thumbnail=self._thumbnail,
+            fixtures=map(to_box, self._fixtures),
         )
 
 
-def likeness(one: Surroundings, other: Surroundings) -> int:
+def recognise(view: Surroundings, earlier: Sequence[Surroundings]) -> Match | None:
+    """Find the earlier view that shows the same place, by landmarks or else by outlines."""
+    counts = [_likeness(other, view) for other in earlier]
+    if any(counts):
+        return Match(int(np.argmax(counts)), max(counts) >= SURE_MATCHES)
+    best = outlines.best_match(view, earlier)
+    return None if best is None else Match(best, False)
+
+
+def _likeness(one: Surroundings, other: Surroundings) -> int:
     """Return how many landmarks agree on a mapping that takes one's fixture onto the other's, or 0."""
     (starts, ours), (ends, theirs) = _arrays(one), _arrays(other)
     if min(len(starts), len(ends)) < FEWEST_MATCHES:
         return 0
-    distances = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
+    distances = _squared_distances(ours, theirs)
     best, second = np.partition(distances, 1, axis=1)[:, :2].T
     partner = distances.argmin(axis=1)
-    # The ratio test also drops tiles, which match anywhere.
     sure = (best < 0.8**2 * second) & (distances.argmin(axis=0)[partner] == np.arange(len(partner)))
     if sure.sum() < FEWEST_MATCHES:
         return 0
@@ -58,6 +85,10 @@ def likeness(one: Surroundings, other: Surroundings) -> int:
 def is_bare(view: Surroundings) -> bool:
     """Tell whether there is too little round a fixture to count on recognising it."""
     return len(view.descriptors) < 128 * POINTS_KEPT / 2
+
+
+def _squared_distances(rows: Floats, columns: Floats) -> Floats:
+    return np.asarray((rows**2).sum(axis=1)[:, None] + (columns**2).sum(axis=1) - 2 * rows @ columns.T)
 
 
 def _arrays(view: Surroundings) -> tuple[Floats, Floats]:

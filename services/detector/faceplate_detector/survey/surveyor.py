@@ -16,10 +16,10 @@ from faceplate.media.photos import Photo, Rgb, encode_jpeg
 from faceplate.media.sharpness import sharpness
 from faceplate.v1.detector_pb2 import Frame
 from faceplate.v1.survey_pb2 import Fixture, Survey
-from faceplate_detector.survey import positions
+from faceplate_detector.survey import belief, positions
 from faceplate_detector.survey.motion import estimate_motion, small_grey
 from faceplate_detector.survey.pose_check import PoseCheck
-from faceplate_detector.survey.register import VIEWS_KEPT, Register, Sighting
+from faceplate_detector.survey.register import Register, Sighting
 from faceplate_detector.survey.surroundings import Landmarks
 from faceplate_detector.survey.tracking import advance, associate
 
@@ -73,9 +73,10 @@ class Surveyor:
             return [0] * len(found)
         scale = 1 / max(photo.width, photo.height)
         boxes, size = found.boxes * scale, np.array([photo.width, photo.height], np.float32) * scale
+        lengths = (long_sides(found.boxes) * photo.pixels.shape[1] / photo.width).tolist()
         sightings = [
-            Sighting(box, classes[class_id], float(score), float(thresholds[class_id]), _is_inside(box, size))
-            for box, score, class_id in zip(boxes, found.scores, found.class_ids, strict=True)
+            Sighting(box, pixels, classes[class_id], float(score), float(thresholds[class_id]), _is_inside(box, size))
+            for box, pixels, score, class_id in zip(boxes, lengths, found.scores, found.class_ids, strict=True)
         ]
         landmarks = functools.cache(lambda: Landmarks(photo, boxes))
         ids = []
@@ -95,26 +96,24 @@ class Surveyor:
             self.register.sight(fixture, sighting, frame.time, frame.space)
             if camera and (sighting.whole or not fixture.position):
                 positions.add_rays(fixture, positions.ray_to(sighting.box, camera)[None])
+            fixture.confirmed = belief.is_convincing(fixture)
         for one, other in itertools.permutations(fixtures, 2):
             if other.id not in one.track.seen_with:
                 one.track.seen_with[:] = [*one.track.seen_with, other.id][-MAX_NEIGHBOURS:]
         for fixture in live:
             if fixture.track.unseen and _is_inside(to_array([fixture.track.box])[0], size):
-                fixture.track.misses += 1
+                belief.add_miss(fixture.track)
         return fixtures
 
     def _recognise(self, fixture: Fixture, sighting: Sighting, landmarks: Callable[[], Landmarks]) -> Fixture:
         """Return the fixture that this one turns out to be, which is mostly itself."""
         if not fixture.confirmed:
             return fixture
-        views = fixture.evidence.surroundings
-        new_view = not fixture.position and _is_new_view(sighting.box, to_array(view.box for view in views))
-        if new_view:
-            if len(views) == VIEWS_KEPT:
-                del views[1]  # The first stays: a walk often comes back the way that it first came.
-            views.append(landmarks().round(sighting.box))
-            self.register.has_new_evidence(fixture)
-        return self.register.merge_repeat(fixture, new_view) if new_view or fixture.position else fixture
+        if fixture.position:
+            return self.register.merge_by_position(fixture)
+        if _is_new_view(sighting.box, to_array(view.box for view in fixture.evidence.surroundings)):
+            return self.register.merge_by_view(fixture, landmarks().round(sighting.box))
+        return fixture
 
     def _photograph(self, fixture: Fixture, sighting: Sighting, photo: Photo, sharp: float, time: float) -> None:
         side = min(float(long_sides(sighting.box[None])[0]), 0.15)
@@ -141,7 +140,7 @@ def _is_inside(box: Floats, size: Floats) -> bool:
 
 
 def _is_new_view(box: Floats, earlier: Floats) -> bool:
-    """A view shows other surroundings when the fixture is elsewhere in the frame, or much nearer or farther."""
-    moved = np.linalg.norm(earlier[:, :2] - box[:2], axis=1) > 0.3
-    resized = np.abs(np.log(long_sides(earlier) / long_sides(box[None]))) > 0.45
+    """A view shows other surroundings when the fixture is elsewhere in the frame, or nearer or farther."""
+    moved = np.linalg.norm(earlier[:, :2] - box[:2], axis=1) > 0.15
+    resized = np.abs(np.log(long_sides(earlier) / long_sides(box[None]))) > 0.25
     return bool((moved | resized).all())

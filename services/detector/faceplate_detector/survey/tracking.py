@@ -27,9 +27,8 @@ def advance(register: Register, motion: Motion, camera: Camera | None, time: flo
         if camera and fixture.position:
             box, track.slack = _projected(fixture, camera)
         else:
-            last = to_array([track.box])[0]
-            box = motion.move(last)
-            track.slack += motion.slack + (0 if track.slack else motion.parallax(last))
+            box, parallax = motion.move(to_array([track.box])[0])
+            track.slack += motion.slack + (0 if track.slack else parallax)
         kind = "unconfirmed" if not fixture.confirmed else "placed" if fixture.position else "confirmed"
         # Frames count too: they may come seconds apart, or carry no time.
         unseen_seconds = max(time - track.last_seen, track.unseen / 30) if track.unseen else 0

@@ -32,8 +32,11 @@ def clipped(boxes: Floats, width: float, height: float) -> Floats:
 
 
 def shared_areas(rows: Floats, columns: Floats) -> Floats:
-    sides = np.minimum(rows[:, None, 2:], columns[:, 2:]) - np.maximum(rows[:, None, :2], columns[:, :2])
-    return np.asarray(np.maximum(sides[..., 0], 0) * np.maximum(sides[..., 1], 0), np.float32)
+    width, height = (
+        np.minimum(rows[:, axis + 2, None], columns[:, axis + 2]) - np.maximum(rows[:, axis, None], columns[:, axis])
+        for axis in (0, 1)
+    )
+    return np.asarray(np.maximum(width, 0) * np.maximum(height, 0), np.float32)
 
 
 def overlaps(rows: Floats, columns: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Reads videos as upright frames in ordinary colours with their true times, and writes them."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
 from numpy.typing import NDArray
 
 from faceplate.errors import InvalidInput
@@ -31,13 +33,16 @@ class VideoFrame:
     # Seconds since the first frame.
     time: float
     _frame: av.VideoFrame
+    # By width, since setting one up for another size costs more than converting a frame.
+    _converters: defaultdict[int, VideoReformatter]
 
     def photo(self, long_side: int | None = None) -> Photo:
         """Convert the frame, no longer than `long_side`. A frame that is passed over costs only its decoding."""
         frame = self._frame
         scale = min(1, long_side / max(frame.width, frame.height)) if long_side else 1
         width, height = max(1, round(frame.width * scale)), max(1, round(frame.height * scale))
-        pixels = np.asarray(frame.to_ndarray(width=width, height=height, format="rgb24"), np.uint8)
+        converted = self._converters[width].reformat(frame, width, height, "rgb24", interpolation="AREA")
+        pixels = np.asarray(converted.to_ndarray(), np.uint8)
         if frame.color_trc in (_PQ, _HLG):
             pixels = _tone_map(pixels, frame.color_trc)
         return Photo(pixels, frame.width, frame.height).turned(round(-frame.rotation / 90) % 4)
@@ -48,11 +53,12 @@ def read_video(path: Path) -> Iterator[VideoFrame]:
         stream = container.streams.video[0]
         stream.thread_type = "AUTO"
         start, count, time = None, 0, 0.0
+        converters: defaultdict[int, VideoReformatter] = defaultdict(VideoReformatter)
         for count, frame in enumerate(container.decode(stream), 1):
             start = frame.time if start is None else start
             # AVI stores no times, and FFmpeg's guesses are out of order where there are B-frames.
             time = (count - 1) / float(stream.base_rate or 30) if container.format.name == "avi" else frame.time - start
-            yield VideoFrame(count - 1, time, frame)
+            yield VideoFrame(count - 1, time, frame, converters)
         # FFmpeg takes the end of a cut-off file for the end of the video.
         promised = float(stream.duration * stream.time_base) if stream.duration and stream.time_base else 0
         if not stream.frames:  # Matroska counts no frames, and its duration is that of the longest track.

@@ -17,6 +17,7 @@ from faceplate.surveys.spaces import Spaces
 from faceplate.v1.detector_pb2 import Frame
 
 SEARCHES_PER_SECOND = 10
+THUMBNAIL_SECONDS = 0.045  # No thumbnail is sent sooner than this after another frame.
 
 
 def short_names(videos: Sequence[str | Path]) -> list[str]:
@@ -40,13 +41,16 @@ class Recording:
         self.poses = Poses(poses, self.seconds, pose_convention) if poses else None
 
     def frames(self) -> Iterator[Frame]:
+        sent = 0.0
         with self._named():
             for _, group in groupby(read_video(self.video), lambda frame: int(frame.time * SEARCHES_PER_SECOND + 1e-3)):
                 moment = [(frame, frame.photo(THUMBNAIL)) for frame in group]
                 sharpest, _ = max(moment, key=lambda pair: sharpness(thumbnail(pair[1].pixels)))
                 for frame, small in moment:
                     searched = frame is sharpest
-                    yield self._message(frame.photo(STREAM_SIZE) if searched else small, frame.time, searched)
+                    if searched or frame.time - sent >= THUMBNAIL_SECONDS:
+                        yield self._message(frame.photo(STREAM_SIZE) if searched else small, frame.time, searched)
+                        sent = frame.time
 
     def _message(self, photo: Photo, time: float, searched: bool) -> Frame:
         frame = Frame(

@@ -11,6 +11,7 @@ from faceplate.settings import Settings
 from faceplate.store.folder import FolderStore
 from faceplate.v1.labeler_pb2 import Annotation, Sample
 from faceplate.v1.trainer_pb2 import Model
+from faceplate_trainer.decoys import with_decoys
 from faceplate_trainer.finds import finds_in
 from faceplate_trainer.learning import judging
 from faceplate_trainer.learning.calibration import Calibration
@@ -31,6 +32,13 @@ def test_find_is_right_wrong_or_left_out():
     assert [(find.class_id, find.length) for find in finds] == [
         (class_id, pytest.approx(40, abs=1)) for class_id in (0, 1)
     ]
+
+
+def test_decoys_cover_much_of_a_picture_but_no_fixture():
+    before = picture(320, 240, SQUARE)
+    changed = (with_decoys(before, np.float32([SQUARE]), np.random.default_rng(0)) != before).any(axis=2)
+    assert changed.mean() > 0.2
+    assert not changed[100:140, 100:140].any()
 
 
 def test_exported_judge_has_learnt_to_tell_a_fixture_from_its_blank_twin(monkeypatch):

@@ -13,10 +13,11 @@ from faceplate.inference.closer import LEAST_SCORE
 from faceplate.inference.judge import SHOWN_SIDE, SIDE
 from faceplate.inference.runtime import Session
 from faceplate.inference.search import SAME_OBJECT_OVERLAP, search
-from faceplate.media.photos import Rgb, decode_photo, resize
+from faceplate.media.photos import Rgb, decode_photo, encode_jpeg, resize
 from faceplate.media.squares import square_round
 from faceplate.v1.labeler_pb2 import Sample
 from faceplate_trainer.camera_effects import photograph, shake
+from faceplate_trainer.decoys import with_decoys
 
 # A find is kept at its own size between these, with this many times its length round it.
 KEPT_SIDES = (11, 64)
@@ -51,6 +52,16 @@ def finds_in(samples: Iterable[Sample], read: Callable[[str], bytes], session: S
             length = min(float(side), KEPT_SIDES[1])
             pixels = square_round(photo, box, length, round(SURROUND * length))
             yield Find(pixels, length, class_id, weight * min(1, length / 22) ** 2)
+
+
+def decoys_in(samples: Iterable[Sample], read: Callable[[str], bytes], session: Session) -> Iterator[Find]:
+    """Yield the false alarms in pictures that have had decoys printed over them."""
+    rng = np.random.default_rng(0)
+    for sample in samples:
+        fixtures = to_array(annotation.box for annotation in sample.annotations)
+        printed = encode_jpeg(with_decoys(decode_photo(read(sample.image)).pixels, fixtures, rng), 95)
+        finds = finds_in([sample], {sample.image: printed}.__getitem__, session)
+        yield from (find for find in finds if find.class_id == len(session.classes))
 
 
 def filmed(find: Find, rng: Generator) -> Rgb:

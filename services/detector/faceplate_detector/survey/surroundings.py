@@ -14,8 +14,6 @@ from faceplate_detector.survey.motion import shrunk, small_grey
 
 SIDE = 512
 POINTS_KEPT = 250
-# Descriptors that are nearer than this look the same. Tiles give many such, which would match anywhere.
-TWINS = 120
 REACH = 2.5  # How far a descriptor sees, in its feature's diameters.
 FEWEST_MATCHES, SURE_MATCHES = 8, 12
 
@@ -26,18 +24,16 @@ class Match(NamedTuple):
 
 
 class Landmarks:
-    """A frame's SIFT features, but for those that repeat or take in a fixture, and a thumbnail of it."""
+    """A frame's SIFT features, but for those that take in a fixture, and a thumbnail of it."""
 
     def __init__(self, photo: Photo, fixtures: Floats) -> None:
-        keypoints, descriptors = cv2.SIFT.create(800, contrastThreshold=0.015).detectAndCompute(
-            small_grey(photo, SIDE), None
-        )
+        grey, sift = small_grey(photo, SIDE), cv2.SIFT.create(800, contrastThreshold=0.015)
+        keypoints, descriptors = sift.detectAndCompute(grey, np.ones_like(grey))
         found = np.array([(*keypoint.pt, keypoint.size) for keypoint in keypoints], np.float32).reshape(-1, 3) / SIDE
-        points, looks = found[:, :2], np.array(descriptors if keypoints else [], np.float32).reshape(-1, 128)
-        outside = np.maximum(fixtures[:, :2] - points[:, None], points[:, None] - fixtures[:, 2:]).max(axis=2)
-        twins = (_squared_distances(looks, looks) < TWINS**2) & (_squared_distances(points, points) > 0.02**2)
-        kept = (outside.min(axis=1) > REACH * found[:, 2]) & (twins.sum(axis=1) < 2)
-        self._points, self._descriptors = points[kept], looks[kept].astype(np.uint8)
+        outside = np.maximum(fixtures[:, :2] - found[:, None, :2], found[:, None, :2] - fixtures[:, 2:]).max(axis=2)
+        kept = outside.min(axis=1) > REACH * found[:, 2]
+        self._points = found[kept, :2]
+        self._descriptors = np.array(descriptors if keypoints else [], np.uint8).reshape(-1, 128)[kept]
         self._thumbnail, self._fixtures = encode_jpeg(shrunk(photo, outlines.SIDE), 95), fixtures
 
     def round(self, box: Floats) -> Surroundings:
@@ -65,9 +61,10 @@ def _likeness(one: Surroundings, other: Surroundings) -> int:
     (starts, ours), (ends, theirs) = _arrays(one), _arrays(other)
     if min(len(starts), len(ends)) < FEWEST_MATCHES:
         return 0
-    distances = _squared_distances(ours, theirs)
+    distances = (ours**2).sum(axis=1)[:, None] + (theirs**2).sum(axis=1) - 2 * ours @ theirs.T
     best, second = np.partition(distances, 1, axis=1)[:, :2].T
     partner = distances.argmin(axis=1)
+    # The ratio test also drops tiles, which match anywhere.
     sure = (best < 0.8**2 * second) & (distances.argmin(axis=0)[partner] == np.arange(len(partner)))
     if sure.sum() < FEWEST_MATCHES:
         return 0
@@ -85,10 +82,6 @@ def _likeness(one: Surroundings, other: Surroundings) -> int:
 def is_bare(view: Surroundings) -> bool:
     """Tell whether there is too little round a fixture to count on recognising it."""
     return len(view.descriptors) < 128 * POINTS_KEPT / 2
-
-
-def _squared_distances(rows: Floats, columns: Floats) -> Floats:
-    return np.asarray((rows**2).sum(axis=1)[:, None] + (columns**2).sum(axis=1) - 2 * rows @ columns.T)
 
 
 def _arrays(view: Surroundings) -> tuple[Floats, Floats]:

@@ -19,7 +19,7 @@ demo: install
 
 test: install .tools/conda/installed examples/node/node_modules tests/deploy/node_modules
 	scripts/system-packages browser
-	.venv/bin/pytest
+	.venv/bin/pytest --numprocesses 2 --dist loadfile
 
 test-deploy: install .tools/deploy/installed
 	scripts/system-packages containers

@@ -1,6 +1,6 @@
 """Surveys shaky pans back and forth over real photos, whose sockets `detect` finds, and checks the counts.
 
-python -m benchmarks.survey_pans COCO_FOLDER [PANS]
+python -m benchmarks.survey_pans COCO_FOLDER
 """
 
 import json
@@ -56,17 +56,19 @@ def film(photo: Path, video: Path, rng: np.random.Generator) -> None:
             add(cv2.add(frame, noise[n : n + height]), n / 30)
 
 
-def main(folder: str, pans: str = "30") -> None:
-    exact = []
+def main(folder: str) -> None:
+    exact, clean = [], []
     with Client() as client, tempfile.TemporaryDirectory() as scratch:
-        for number, (photo, sockets, unclear) in zip(range(int(pans)), findable(client, Path(folder)), strict=False):
+        for number, (photo, sockets, unclear) in enumerate(findable(client, Path(folder))):
             film(photo, Path(scratch, "pan.mp4"), np.random.default_rng(number))
             rows = client.survey(Path(scratch, "pan.mp4"), out=Path(scratch, str(number)))
             counted = sum(row.label == "socket" for row in rows)
             exact.append(counted == sockets)
+            clean += exact[-1:] * (not unclear)
             if not exact[-1]:
                 print(f"{photo.name}: {counted} rows for {sockets} sockets and {unclear} ignore regions", flush=True)
     print(f"{sum(exact)} of {len(exact)} pans give the exact count.")
+    print(f"So do {sum(clean)} of the {len(clean)} over photos with no ignore region, which may hide a socket.")
 
 
 if __name__ == "__main__":

@@ -77,8 +77,9 @@ def main(walks: list[Path], files: list[Path]) -> None:
                 sockets = [one for one in truth if one["class"] == "socket" and one["clear_frames"]]
                 best = max(sockets, key=lambda one: (-round(one["position"][2], 1), len(one["clear_frames"])))
                 check_lists(client, survey, files, best)
+            rows = client.survey(video, out=survey / "bare")
             print(
-                f"  Without poses, {len(client.survey(video, out=survey / 'bare'))} rows, "
+                f"  Without poses, {len(rows)} rows ({sum('repeat' in row.review for row in rows)} may be repeats), "
                 f"for {sum(bool(one['clear_frames']) for one in truth)} fixtures in clear view "
                 f"and {sum(len(one['frames']) >= FEWEST_FRAMES for one in truth)} in {FEWEST_FRAMES} frames or more."
             )

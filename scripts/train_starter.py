@@ -8,6 +8,7 @@ They only choose the checkpoint and the thresholds, and none is shipped.
 
 import shutil
 import sys
+from itertools import islice
 from pathlib import Path
 
 from faceplate import Client
@@ -19,7 +20,7 @@ from faceplate.store.models import PACKAGED, STARTER, Models
 from faceplate.store.records import encode_records
 from faceplate.v1.shared_pb2 import Progress
 from faceplate.v1.trainer_pb2 import Model
-from faceplate_trainer.finds import finds_in
+from faceplate_trainer.finds import decoys_in, finds_in
 from faceplate_trainer.learning.calibration import Calibration
 from faceplate_trainer.learning.judging import export_judge, train_judge
 
@@ -30,7 +31,8 @@ JUDGES_RENDERS = {
     "starter-stairs": (600, 3, STAIRS),
     "starter-plates-2": (520, 4, PLATES),
 }
-JUDGES_STEPS = 11_000
+DECOYED_RENDERS = 1000
+JUDGES_STEPS = 30_000
 
 
 def train(client: Client, folders: list[Path]) -> Model:
@@ -66,6 +68,7 @@ def make_judge(client: Client, model: Model, models: Models, store: Store) -> by
             client.render(name, count, seed=seed, recipe=recipe, on_progress=on_progress)
         for name in ("starter-renders", "starter-clutter", *JUDGES_RENDERS):
             finds += finds_in(client.samples(name), store.load, session)
+        finds += decoys_in(islice(client.samples("starter-renders"), DECOYED_RENDERS), store.load, session)
 
         def report(stage: str, done: int = 0, total: int = 0, note: str = "") -> None:
             on_progress(Progress(stage=stage, done=done, total=total, note=note))

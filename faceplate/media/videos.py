@@ -24,6 +24,8 @@ _CONTAINERS = {"format_whitelist": "mov,mp4,matroska,webm,avi"}
 _PQ, _HLG = 16, 18
 _BT2020_TO_BT709 = np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]])
 _LINEAR_WHITE = 2**13  # Leaves three stops above white in 16 bits.
+# Unless x264 is told to be independent of the CPU, the same frames give another file each time on some.
+_H264 = {"preset": "veryfast", "crf": "21", "x264-params": "cpu-independent=1"}
 _TIME_BASE = Fraction(1, 90_000)
 
 
@@ -91,7 +93,7 @@ def _opened(path: Path) -> Iterator[InputContainer]:
 def write_video(path: Path) -> Iterator[Callable[[Rgb, float], None]]:
     """Give a function that adds a picture at a time in seconds to an H.264 MP4 file."""
     with path.open("wb") as file, av.open(file, "w", format="mp4") as container:
-        stream = container.add_stream("libx264", options={"preset": "veryfast", "crf": "21"})
+        stream = container.add_stream("libx264", options=_H264)
         assert isinstance(stream, av.VideoStream)
         stream.codec_context.time_base = _TIME_BASE
         last = -1

@@ -33,6 +33,8 @@ JUDGES_RENDERS = {
 }
 DECOYED_RENDERS = 1000
 JUDGES_STEPS = 30_000
+# For a class that no validation photo shows. The others' thresholds come out near it.
+UNSCORED_THRESHOLD = 0.6
 
 
 def train(client: Client, folders: list[Path]) -> Model:
@@ -85,7 +87,7 @@ def package(client: Client, model: Model, judge: bytes, models: Models, store: S
     models.copy_files(model, store, "starter-judged")
     folder = f"models/{model.name}"
     model.judge, model.judged[:] = store.save(folder, ".onnx", judge), model.classes
-    model.ClearField("thresholds")
+    model.thresholds.update(dict.fromkeys(model.classes, UNSCORED_THRESHOLD))
     validation = list(client.samples("starter-more", "val"))
     Calibration(model, store, client.settings, lambda *_: None).set_thresholds_and_scores({"validation": validation})
     model.ClearField("notes")  # They name models that are not shipped,

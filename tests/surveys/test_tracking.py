@@ -57,7 +57,7 @@ def test_intrinsics_of_another_resolution_are_refused():
 def test_weak_detections_make_no_row_and_middling_ones_a_doubtful_one():
     shots = filmed(Wall((2, 1.5)), [camera_at(2)] * 5)
     assert not survey(shots * 2, score=0.46)
-    assert [list(row.doubts) for score in (0.54, 0.9) for row in survey(shots, score=score)] == [["low score"], []]
+    assert [list(row.doubts) for score in (0.545, 0.9) for row in survey(shots * 2, score=score)] == [["low score"], []]
 
 
 def test_lucky_frames_among_many_poor_ones_make_no_row_but_a_good_spell_does():
@@ -80,6 +80,12 @@ def test_quick_pan_keeps_one_track_for_each_of_a_row_of_sockets():
     shots = filmed(wall, [camera_at(2.13, yaw=yaw) for yaw in (-0.36, -0.12, 0.12, 0.36, 0.1)])
     assert abs(shots[1][1][0, 0] - shots[0][1][0, 0]) > 3 * 35  # Three plates' widths between frames.
     assert [row.track.sightings for row in survey(shots)] == [5, 5, 5]
+
+
+def test_faint_false_alarm_does_not_lead_a_track_astray():
+    here, there = ((BARE, np.float32([[left, 100, left + 30, 130]]), {}) for left in (100, 165))
+    (row,) = survey([here] * 3 + [there] + [here] * 3, score=[0.9] * 3 + [0.35] + [0.9] * 3)
+    assert row.track.sightings == 6
 
 
 def test_fixture_that_leaves_the_view_and_returns_is_one_row():

@@ -12,10 +12,10 @@ from faceplate_detector.survey import positions
 
 # Fewer sightings are a flicker.
 FEWEST_SIGHTINGS = 3
-CONVINCING = 0.33
+CONVINCING = 0.5
 # A strength is a score as a multiple of its class's threshold. A fixture that is shown small scores less, so the
 # strength that counts neither way rises with its length in pixels.
-NEUTRAL_STRENGTHS = {16: 0.86, 48: 0.99}
+NEUTRAL_STRENGTHS = {16: 0.92, 48: 0.99}
 MISS = 0.35
 ODD_SIZE = 0.15
 

@@ -159,7 +159,7 @@ def _sum_up(fixture: Fixture) -> None:
 
 def _doubts(fixture: Fixture) -> list[str]:
     track, doubts = fixture.track, []
-    if track.strengths[-1] < 1.1:
+    if track.strengths[-1] < 1.2:
         doubts.append("low score")
     if track.misses > 2 * track.sightings:
         doubts.append("missed in most frames")

@@ -14,9 +14,11 @@ from faceplate_detector.survey.register import Register, Sighting
 
 # A track is lost when it could be this far off, or has gone unseen this long. It may still be recognised later.
 MOST_SLACK = 0.3
-UNSEEN_SECONDS = {"unconfirmed": 1.0, "placed": 2.0, "confirmed": 30.0}
+UNSEEN_SECONDS = {"doubted": 1.0, "placed": 2.0, "believed": 30.0}
 LEAST_REACH = 0.015
 MOST_GROWTH = 1.9
+# A sighting with under this share of a track's score gets little slack, or a false alarm would lead the track astray.
+FAINT_SHARE, FAINT_SLACK = 0.65, 0.04
 _NEVER = 1e6
 
 
@@ -29,7 +31,7 @@ def advance(register: Register, motion: Motion, camera: Camera | None, time: flo
         else:
             box, parallax = motion.move(to_array([track.box])[0])
             track.slack += motion.slack + (0 if track.slack else parallax)
-        kind = "unconfirmed" if not fixture.confirmed else "placed" if fixture.position else "confirmed"
+        kind = "doubted" if not (fixture.confirmed or track.belief) else "placed" if fixture.position else "believed"
         # Frames count too: they may come seconds apart, or carry no time.
         unseen_seconds = max(time - track.last_seen, track.unseen / 30) if track.unseen else 0
         if box is None or track.slack > MOST_SLACK or unseen_seconds > UNSEEN_SECONDS[kind]:
@@ -45,7 +47,8 @@ def associate(live: Sequence[Fixture], sightings: Sequence[Sighting]) -> dict[in
     seen, expected = np.array([sighting.box for sighting in sightings]), to_array(each.track.box for each in live)
     distances = np.linalg.norm((seen[:, None, :2] + seen[:, None, 2:] - expected[:, :2] - expected[:, 2:]) / 2, axis=2)
     slacks = np.array([fixture.track.slack for fixture in live])
-    reach = 0.7 * long_sides(expected) + LEAST_REACH + slacks
+    faint = np.array([[sighting.score < FAINT_SHARE * fixture.score for fixture in live] for sighting in sightings])
+    reach = 0.7 * long_sides(expected) + LEAST_REACH + np.where(faint, slacks.clip(max=FAINT_SLACK), slacks)
     growth = np.abs(np.log(long_sides(seen)[:, None] / long_sides(expected)))
     other_class = np.array([[sighting.label != fixture.label for fixture in live] for sighting in sightings])
     costs = (distances / reach) ** 2 + growth**2 + 0.4 * other_class + slacks + [0.1 * (not f.confirmed) for f in live]

@@ -28,7 +28,7 @@ class Effort(NamedTuple):
     judged: int
 
 
-PHOTO_EFFORT, STREAM_EFFORT = Effort(16, 16), Effort(2, 6)
+PHOTO_EFFORT, STREAM_EFFORT = Effort(16, 16), Effort(2, 12)
 
 
 def search_closely(

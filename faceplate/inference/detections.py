@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from faceplate.boxes import Floats, overlaps
+from faceplate.boxes import Floats, overlaps, shares_inside
 
 SAME_BOX_OVERLAP = 0.6
+PART_SHARE = 0.8  # A box with more of itself than this inside another is part of it.
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,11 @@ class Detections:
         if len(self) < 2:
             return self
         return self[~np.tril(overlaps(self.boxes, self.boxes) > SAME_BOX_OVERLAP, -1).any(axis=1)]
+
+    def one_box_each(self) -> "Detections":
+        """Drop what is part of an earlier find of its class, or takes one in, such as with its shadow."""
+        parts = shares_inside(self.boxes, self.boxes) > PART_SHARE
+        return self[~np.tril((parts | parts.T) & (self.class_ids[:, None] == self.class_ids), -1).any(axis=1)]
 
     @staticmethod
     def joined(parts: Sequence["Detections"]) -> "Detections":

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from faceplate.boxes import Floats, areas, clipped, long_sides, overlaps, shares_inside
-from faceplate.inference.detections import Detections
+from faceplate.inference.detections import PART_SHARE, Detections
 from faceplate.media.photos import Photo, Rgb, resize
 
 # Takes one picture, and gives a box and a score for each class at every location.
@@ -95,7 +95,9 @@ def _lower_parts(found: Detections) -> Detections:
     """Lower the score of a box inside a better one of its class, such as one outlet of a double socket."""
     if len(found) < 2:
         return found
-    parts = np.tril(shares_inside(found.boxes, found.boxes) > 0.8, -1) & (found.class_ids[:, None] == found.class_ids)
+    parts = np.tril(shares_inside(found.boxes, found.boxes) > PART_SHARE, -1) & (
+        found.class_ids[:, None] == found.class_ids
+    )
     return Detections(
         found.boxes, found.scores * (1 - (parts * found.scores).max(axis=1)), found.class_ids
     ).best_first()

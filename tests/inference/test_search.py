@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from faceplate.inference.detections import Detections
 from faceplate.inference.search import photo_sizes, search
 from faceplate.media.photos import Photo
 
@@ -52,3 +53,11 @@ def test_tiny_and_huge_fixtures_keep_their_scores_and_a_fluke_at_one_size_does_n
 def test_default_sizes_are_bounded_and_reach_down_to_a_fixture_that_fills_the_frame(long_side):
     assert 32 <= min(photo_sizes(long_side)) <= 256
     assert max(photo_sizes(long_side)) <= 2560
+
+
+def test_thing_found_with_and_without_its_shadow_is_one_box():
+    alone, with_shadow, beside, part = (10, 10, 50, 40), (10, 10, 85, 45), (52, 50, 90, 80), (55, 55, 65, 65)
+    boxes = np.float32([alone, with_shadow, beside, part, part])
+    found = Detections(boxes, np.float32([0.9, 0.8, 0.7, 0.6, 0.5]), np.array([0, 0, 0, 0, 1]))
+    assert found.one_box_each().scores.tolist() == pytest.approx([0.9, 0.7, 0.5])
+    assert not found[:0].one_box_each()

@@ -95,6 +95,7 @@ class Answerer:
         look = search if options.size else partial(search_closely, effort=plan.effort, judge=model.session.judge)
         found = look(model.forward(self.turns.active > 1), photo, sizes, float(lowest.min()))
         found = (found if options.HasField("min_score") and not surveyor else found.one_class_each()).above(lowest)
+        found = found.one_box_each() if surveyor else found
         ids = surveyor.sight(found, classes, thresholds) if surveyor else [0] * len(found)
         wait, decode, infer = seconds = np.diff([*marks, time.perf_counter()])
         for stage, spent in zip(_STAGES, seconds, strict=True):

@@ -70,8 +70,9 @@ def quantize(exported: bytes, pictures: Sequence[Rgb]) -> bytes:
     """Put the convolutions in int8, but for the last ones, whose small errors would move boxes and scores."""
     logging.disable(logging.WARNING)
     with tempfile.TemporaryDirectory() as folder:
-        prepared, result = Path(folder, "prepared.onnx"), Path(folder, "int8.onnx")
-        quantization.quant_pre_process(onnx.load_model_from_string(exported), prepared, skip_symbolic_shape=True)
+        source, prepared, result = (Path(folder, f"{stage}.onnx") for stage in ("source", "prepared", "int8"))
+        source.write_bytes(exported)  # Given a model in place of a path, ONNX Runtime 1.30 loses its weights.
+        quantization.quant_pre_process(source, prepared, skip_symbolic_shape=True)
         quantization.quantize_static(
             prepared,
             result,

@@ -14,7 +14,7 @@ services:
   trainer:
     <<: *gpu
     image: faceplate-trainer:${IMAGE_TAG:-local}-gpu
-    shm_size: 1g # For NCCL.
+    shm_size: 8g # For batches on their way to each GPU, and NCCL.
   detector:
     <<: *gpu
     image: faceplate-detector:${IMAGE_TAG:-local}-gpu

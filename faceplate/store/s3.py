@@ -1,6 +1,8 @@
 """A store on MinIO or any other S3 server that supports conditional writes."""
 
 import io
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -43,6 +45,8 @@ class S3Store(Store):
             timeout=urllib3.Timeout(connect=3, read=30),
             retries=_RETRIES,
         )
+        if sys.platform != "win32":  # A forked process must not speak on its parent's connections.
+            os.register_at_fork(after_in_child=self._http.clear)
         self._minio = Minio(
             address.netloc,
             *keys,

@@ -14,7 +14,7 @@ from faceplate.v1.trainer_pb2 import Model
 from faceplate_trainer.architectures import ARCHITECTURES
 from faceplate_trainer.crops import Crop
 from faceplate_trainer.learning.export import export_onnx
-from faceplate_trainer.learning.feeding import collate
+from faceplate_trainer.learning.feeding import collate, in_processes
 from faceplate_trainer.learning.loss import detection_loss
 from faceplate_trainer.learning.network import Network, Served, inherit
 from faceplate_trainer.learning.state import State
@@ -104,3 +104,9 @@ def test_resumed_state_takes_the_same_step_and_a_damaged_checkpoint_is_passed_ov
     step(second)
     assert second.model.steps == 2
     torch.testing.assert_close(second.network.state_dict(), first.network.state_dict())
+
+
+def test_loader_processes_read_a_store_that_their_parent_has_used_and_keep_the_order(store):
+    keys = [store.save("datasets/numbers", ".bin", bytes([number]) * 5000) for number in range(60)]
+    made = in_processes(lambda key: torch.tensor(list(store.load(key))), iter(keys), 2)
+    assert [tensor.unique().tolist() for tensor in made] == [[number] for number in range(60)]

@@ -73,7 +73,7 @@ containers:
       {{- end }}
 volumes:
   - {name: scratch, emptyDir: {}}
-  # NCCL needs more than a pod's usual 64 MiB.
+  # Training on GPUs needs more than a pod's usual 64 MiB.
   - {name: shared-memory, emptyDir: {medium: Memory}}
   {{- with $chart.tlsSecret }}
   - {name: tls, secret: {secretName: {{ quote . }}, defaultMode: 0440}}

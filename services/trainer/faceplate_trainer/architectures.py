@@ -22,6 +22,8 @@ class Schedule(NamedTuple):
     # The peak learning rates without a parent model, and with one.
     fresh_rate: float
     tuning_rate: float
+    # Crops in a step, for each GPU.
+    gpu_batch: int
 
 
 IMAGENET = "imagenet"  # As a parent: the bare backbone.
@@ -38,7 +40,11 @@ ARCHITECTURES = {
         "resnet50.a1_in1k", taps=("layer2", "layer3", "layer4"), frozen=("layer1",), neck_channels=160
     ),
 }
-SCHEDULES = dict.fromkeys(ARCHITECTURES, Schedule(256, 3e-3, 1e-3)) | {YOLOV4: Schedule(416, 1e-3, 3e-4)}
+SCHEDULES = {
+    "small": Schedule(256, 3e-3, 1e-3, gpu_batch=128),
+    "large": Schedule(256, 3e-3, 1e-3, gpu_batch=64),
+    YOLOV4: Schedule(416, 1e-3, 3e-4, gpu_batch=32),
+}
 
 
 def is_tuning(request: TrainRequest) -> bool:

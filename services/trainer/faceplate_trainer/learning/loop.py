@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -18,13 +19,13 @@ from faceplate.serving.jobs import Report
 from faceplate.v1.labeler_pb2 import Sample
 from faceplate_trainer.architectures import SCHEDULES, is_tuning
 from faceplate_trainer.evaluation import Results, search_samples
-from faceplate_trainer.learning.feeding import Batch, batches, collate
+from faceplate_trainer.learning.feeding import Batch, collate, fed
 from faceplate_trainer.learning.loss import Targets, detection_loss, forgetting_loss
 from faceplate_trainer.learning.network import Served
 from faceplate_trainer.learning.state import State
 from faceplate_trainer.sampling import Sampler
 
-BATCH = 32
+CPU_BATCH = 32
 WARM_UP = 0.04
 VALIDATE_AT = (0.3, 0.55, 0.8, 1.0)
 LOSS_POINTS = 50
@@ -37,7 +38,7 @@ class Loop:
     validation: Sequence[Sample]
     read: Callable[[str], bytes]
     device: torch.device
-    loader_threads: int
+    loaders: int
     report: Report
     checkpoint_seconds: float
     # The parent's network, if it has classes that the dataset does not teach.
@@ -52,11 +53,12 @@ class Loop:
         peak_rate = schedule.tuning_rate if is_tuning(model.request) else schedule.fresh_rate
         began, save_at = time.monotonic() - model.seconds, time.monotonic() + self.checkpoint_seconds
         losses: list[float] = []
-        feed = batches(self._batch, model.steps, self.loader_threads)
+        feed = fed(self._batch, ((step, self._progress()) for step in count(model.steps)), self.device, self.loaders)
         while (before := self._progress()) < 1:
             images, targets = next(feed)
+            images, *parts = (tensor.to(self.device, non_blocking=True) for tensor in (images, *targets))
             state.set_learning_rate(peak_rate * min((before + 0.002) / WARM_UP, 1.02 - before, 1))
-            loss = self._loss(network, images.to(self.device), Targets(*(part.to(self.device) for part in targets)))
+            loss = self._loss(network, images, Targets(*parts))
             scaler.scale(loss).backward()
             scaler.unscale_(state.optimizer)
             nn.utils.clip_grad_norm_(network.parameters(), 10, foreach=True)
@@ -92,11 +94,12 @@ class Loop:
         model = self.state.model
         return model.steps / model.request.steps if model.request.steps else model.seconds / 60 / model.request.minutes
 
-    def _batch(self, step: int) -> Batch:
-        model = self.state.model
+    def _batch(self, order: tuple[int, float]) -> Batch:
+        model, (step, progress) = self.state.model, order
         rng = np.random.default_rng([model.request.seed, step, distributed.get_rank()])
-        size = max(8, BATCH // distributed.get_world_size())
-        return collate(self.sampler.batch(size, self._progress(), rng), list(model.classes))
+        on_cpu = max(8, CPU_BATCH // distributed.get_world_size())
+        size = SCHEDULES[model.request.arch].gpu_batch if self.device.type == "cuda" else on_cpu
+        return collate(self.sampler.batch(size, progress, rng), list(model.classes))
 
     def _record(self, before: float, losses: list[float]) -> None:
         model, now = self.state.model, self._progress()

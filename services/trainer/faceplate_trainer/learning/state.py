@@ -31,11 +31,10 @@ class State:
         self.optimizer = torch.optim.AdamW(_parameter_groups(network, model.request), fused=True)
         self._store = store
         self._folder = f"models/{model.name}/checkpoints"
-        self._pairs = [
-            (mean, value)
-            for mean, value in zip(self.average.state_dict().values(), network.state_dict().values(), strict=True)
-            if value.is_floating_point()
-        ]
+        self._means, self._values = (
+            [tensor for tensor in module.state_dict().values() if tensor.is_floating_point()]
+            for module in (self.average, network)
+        )
 
     def set_learning_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:
@@ -43,9 +42,7 @@ class State:
 
     def update_average(self) -> None:
         """Average over about the last twentieth of the steps so far."""
-        share = max(0.001, 20 / (20 + self.model.steps))
-        for mean, value in self._pairs:
-            mean.lerp_(value, share)
+        torch._foreach_lerp_(self._means, self._values, max(0.001, 20 / (20 + self.model.steps)))
 
     def save(self) -> None:
         if find_request(self._store, self.model.name, TrainRequest) != self.model.request:

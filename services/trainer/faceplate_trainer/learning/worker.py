@@ -26,6 +26,7 @@ from faceplate.v1.labeler_pb2 import SPLIT_TEST, SPLIT_TRAIN, SPLIT_VAL, Sample
 from faceplate.v1.trainer_pb2 import Model, Rehearsal, TrainRequest
 from faceplate_trainer.architectures import ARCHITECTURES, IMAGENET, SCHEDULES, YOLOV4, is_tuning
 from faceplate_trainer.darknet import read_weights
+from faceplate_trainer.learning.feeding import loaders_for
 from faceplate_trainer.learning.finishing import finish
 from faceplate_trainer.learning.loop import Loop
 from faceplate_trainer.learning.network import Network, inherit
@@ -67,7 +68,7 @@ def train(name: str, settings: Settings, device: torch.device) -> None:
     state.resume()
 
     cores = max(1, settings.cores // distributed.get_world_size())
-    loaders = min(cores, 8) if device.type == "cuda" else cores // 3
+    loaders = loaders_for(device, cores)
     torch.set_num_threads(max(1, cores - loaders))
     chosen = np.random.default_rng(0).permutation(len(validation))[:MAX_CHECKPOINT_PICTURES]
     pictures = [validation[index] for index in chosen]

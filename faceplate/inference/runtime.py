@@ -1,5 +1,6 @@
 """A model's ONNX file in ONNX Runtime."""
 
+import functools
 import json
 
 import cv2
@@ -16,6 +17,8 @@ from faceplate.v1.trainer_pb2 import Model
 
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"
+MOST_CUDA_SHAPES = 24
+_CUDA_OPTIONS = {"cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"}
 _AVX512_VNNI = 23  # OpenCV's CV_CPU_AVX_512VNNI, which its Python module does not name.
 
 
@@ -24,12 +27,14 @@ class Session:
 
     def __init__(self, onnx: bytes, threads: int, cuda: bool = False) -> None:
         self.judge: Judge | None = None
-        # cuDNN's default is to try every algorithm at each new picture size.
-        providers = [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU] if cuda else [CPU]
+        # On CUDA, a session plans its convolutions anew whenever its input changes shape, and a search alternates
+        # between shapes. So each of the latest has a session to itself.
+        self._session_for = functools.lru_cache(MOST_CUDA_SHAPES)(lambda *_: _open(onnx, threads, cuda))
         try:
-            self._session = onnxruntime.InferenceSession(onnx, _options(threads), providers)
-            self._session.disable_fallback()  # Or a failed run would move it to the CPU unnoticed.
-            metadata = self._session.get_modelmeta().custom_metadata_map
+            first = self._session_for()
+            # A provider that fails to load is dropped with only a warning.
+            self.provider: str = first.get_providers()[0]
+            metadata = first.get_modelmeta().custom_metadata_map
             self.classes: list[str] = json.loads(metadata["classes"])
             self.thresholds: Floats = np.array(json.loads(metadata["thresholds"]), np.float32)
             self.precision: str = metadata["precision"]
@@ -38,15 +43,15 @@ class Session:
             raise Corrupt(f"The model cannot be run: {error}") from error
         if not scores.shape[1] == len(self.classes) == len(self.thresholds) or not np.isfinite(scores).all():
             raise Corrupt("The model does not give one score for each of its classes.")
-        # A provider that fails to load is dropped with only a warning.
-        self.provider: str = self._session.get_providers()[0]
 
     def __call__(self, pixels: Rgb) -> tuple[Floats, Floats]:
         boxes, scores = self.run_batch(pixels[None])
         return boxes[0], scores[0]
 
     def run_batch(self, images: Rgb) -> tuple[Floats, Floats]:
-        boxes, scores = self._session.run(["boxes", "scores"], {"images": images})
+        count, rows, columns, _ = images.shape
+        padded = (count, -(-rows // 32), -(-columns // 32)) if self.provider == CUDA else ()
+        boxes, scores = self._session_for(*padded).run(["boxes", "scores"], {"images": images})
         return boxes, scores
 
 
@@ -78,6 +83,13 @@ def open_network(models: Models, model: Model, settings: Settings, threads: int)
     if settings.device == "cuda":
         raise Refused(f"FACEPLATE_DEVICE is cuda, but {why_not}.")
     return Session(models.load(model.onnx_int8 or model.onnx), threads)
+
+
+def _open(onnx: bytes, threads: int, cuda: bool) -> onnxruntime.InferenceSession:
+    providers = [(CUDA, _CUDA_OPTIONS), CPU] if cuda else [CPU]
+    session = onnxruntime.InferenceSession(onnx, _options(1 if cuda else threads), providers)
+    session.disable_fallback()  # Or a failed run would move it to the CPU unnoticed.
+    return session
 
 
 def _options(threads: int) -> onnxruntime.SessionOptions:

@@ -9,7 +9,9 @@ import numpy as np
 from faceplate.boxes import Floats
 from faceplate.media.photos import Rgb
 
-MAX_BATCH = 16
+# Few sizes, since each takes a session of its own.
+BATCH_SIZES = (1, 4, 16)
+MAX_BATCH = BATCH_SIZES[-1]
 
 
 class Batcher:
@@ -26,7 +28,7 @@ class Batcher:
         with self._running:
             while not own.done():
                 alike = [future for future, other in self._waiting.copy().items() if other.shape == pixels.shape]
-                self._run(alike[:MAX_BATCH])
+                self._run(alike[: max(size for size in BATCH_SIZES if size <= len(alike))])
         return own.result()
 
     def _run(self, batch: list[Future[tuple[Floats, Floats]]]) -> None:

@@ -1,6 +1,5 @@
 """The calling side of gRPC: deadlines, retries, tokens, request ids, and statuses turned back into our errors."""
 
-import json
 import threading
 import time
 import uuid
@@ -8,34 +7,24 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
-from typing import Any, cast
+from functools import partial
+from itertools import chain, islice
+from typing import Any, TypeVar, cast
 
 import grpc
 
 from faceplate.errors import FaceplateError, TimedOut, Unavailable, error_for
 from faceplate.settings import Settings
 
+T = TypeVar("T")
 REQUEST_ID_HEADER = "x-request-id"
 # Set while a service handles a call, so that the calls it makes carry the same id.
 request_id: ContextVar[str] = ContextVar("request_id", default="")
 
-# Work starts by claiming a name, so any call may be repeated, but for a rollback.
-_SERVICE_CONFIG = {
-    "loadBalancingConfig": [{"round_robin": {}}],
-    "methodConfig": [
-        {"name": [{"service": "faceplate.v1.TrainerService", "method": "Rollback"}]},
-        {
-            "name": [{}],
-            "retryPolicy": {
-                "maxAttempts": 4,
-                "initialBackoff": "0.2s",
-                "maxBackoff": "2s",
-                "backoffMultiplier": 3,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-            },
-        },
-    ],
-}
+# Work starts by claiming a name, so any call may be repeated, but for a rollback. gRPC's own retry policy is not used:
+# with it, a stream of replies waits for ever, even once cancelled, if its server dies just as the call begins.
+RETRY_PAUSES = (0.2, 0.6, 1.8)
+_NEVER_REPEATED = "/faceplate.v1.TrainerService/Rollback"
 # Marks a status whose text is ours, and needs no explaining.
 EXPLAINED_TRAILER = ("x-faceplate-explained", "1")
 
@@ -50,6 +39,10 @@ def transport_options(settings: Settings) -> list[tuple[str, Any]]:
     ]
 
 
+class _Silent(Unavailable):
+    """The peer has had its whole deadline, so it is not asked again."""
+
+
 class Channel(grpc.Channel):
     """For generated stubs. Their calls raise a `FaceplateError`, never a `grpc.RpcError`."""
 
@@ -57,9 +50,10 @@ class Channel(grpc.Channel):
         """`certified_as` is the HOST:PORT that the peer's certificate is for, where `address` is one replica's IP."""
         self._peer = f"The {service} at {address}"
         self._settings = settings
+        self._closed = threading.Event()
         options = [
             *transport_options(settings),
-            ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+            ("grpc.lb_policy_name", "round_robin"),
             ("grpc.service_config_disable_resolution", 1),
             ("grpc.use_local_subchannel_pool", 1),  # A new channel then owes nothing to an earlier one's failures.
             ("grpc.initial_reconnect_backoff_ms", 100),
@@ -74,22 +68,22 @@ class Channel(grpc.Channel):
         else:
             self._inner = grpc.insecure_channel(address, options)
 
-    def unary_unary(self, *args: Any, **kwargs: Any) -> Any:
-        method = self._inner.unary_unary(*args, **kwargs)
+    def unary_unary(self, method: str, *args: Any, **kwargs: Any) -> Any:
+        send = self._inner.unary_unary(method, *args, **kwargs)
 
         def call(request: Any, timeout: float | None = self._settings.deadline_seconds) -> Any:
             try:
-                return method(request, timeout=timeout, metadata=self._headers())
+                return send(request, timeout=timeout, metadata=self._headers())
             except grpc.RpcError as error:
                 raise self._translate(error) from None
 
-        return call
+        return call if method == _NEVER_REPEATED else partial(self._with_retries, call)
 
     def stream_unary(self, *args: Any, **kwargs: Any) -> Any:
         method = self.stream_stream(*args, **kwargs)  # They are the same on the wire.
 
         def call(requests: Iterable[Any], timeout: float | None = None) -> Any:
-            # gRPC cannot retry a call once it has sent much, so a small one waits for a peer that has just restarted.
+            # What a call has sent cannot be sent again, so a small one waits for a peer that has just restarted.
             with suppress(FaceplateError):
                 self.unary_unary("/grpc.health.v1.Health/Check")(b"", timeout=5)
             taken = threading.Event()
@@ -115,7 +109,16 @@ class Channel(grpc.Channel):
         return call
 
     def unary_stream(self, *args: Any, **kwargs: Any) -> Any:
-        return self._replying_many(self._inner.unary_stream(*args, **kwargs))
+        method = self._replying_many(self._inner.unary_stream(*args, **kwargs))
+
+        def begin(request: Any, timeout: float | None) -> Iterator[Any]:
+            replies = method(request, timeout)
+            return chain(list(islice(replies, 1)), replies)
+
+        def call(request: Any, timeout: float | None = None) -> Iterator[Any]:
+            yield from self._with_retries(begin, request, timeout)
+
+        return call
 
     def stream_stream(self, *args: Any, **kwargs: Any) -> Any:
         return self._replying_many(self._inner.stream_stream(*args, **kwargs))
@@ -127,6 +130,7 @@ class Channel(grpc.Channel):
         self._inner.unsubscribe(callback)
 
     def close(self) -> None:
+        self._closed.set()
         self._inner.close()
 
     def __enter__(self) -> "Channel":
@@ -135,12 +139,21 @@ class Channel(grpc.Channel):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def _with_retries(self, call: Callable[..., T], *args: Any, **kwargs: Any) -> T:
+        for pause in RETRY_PAUSES:
+            try:
+                return call(*args, **kwargs)
+            except Unavailable as error:
+                if isinstance(error, _Silent) or self._closed.wait(pause):
+                    raise
+        return call(*args, **kwargs)
+
     def _replying_many(self, method: Callable[..., Any]) -> Callable[..., "Replies"]:
         silence = self._settings.deadline_seconds
 
         def translate(error: grpc.RpcError, silent: bool) -> FaceplateError:
             if silent:
-                return Unavailable(f"{self._peer} said nothing for {silence:g} s. Check it, then repeat the command.")
+                return _Silent(f"{self._peer} said nothing for {silence:g} s. Check it, then repeat the command.")
             return self._translate(error)
 
         return lambda request, timeout=None: Replies(
@@ -167,8 +180,7 @@ class Channel(grpc.Channel):
 class Replies(Iterator[Any]):
     """A stream of replies. Dropping it cancels the call, as `cancel` does from any thread.
 
-    A long call repeats its progress, so its deadline is on the wait for each reply. Pings are not enough:
-    gRPC can hold a call for ever, with no connection to ping, if its server dies just as it connects.
+    A long call repeats its progress, so its deadline is on the wait for each reply.
     """
 
     def __init__(self, call: Any, translate: Callable[[grpc.RpcError, bool], FaceplateError], patience: float) -> None:

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import cast
 
-from faceplate.channels import Replies
+from faceplate.channels import RETRY_PAUSES, Replies
 from faceplate.client.register import Register
 from faceplate.errors import Unavailable
 from faceplate.v1 import detector_pb2 as pb
@@ -58,7 +58,7 @@ class FrameStream:
                 except Unavailable:
                     failing_since = failing_since or time.monotonic()
                     never_reached = answered < 0 and not (self._register and self._register.rows())
-                    if never_reached or time.monotonic() - failing_since > RECONNECT_SECONDS:
+                    if time.monotonic() - failing_since > (sum(RETRY_PAUSES) if never_reached else RECONNECT_SECONDS):
                         raise
                     self._rewind()
                     time.sleep(0.1)

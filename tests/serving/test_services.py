@@ -1,9 +1,11 @@
 import ctypes
 import os
 import signal
+import socket
 import subprocess
 import sys
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import grpc
@@ -12,10 +14,13 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from faceplate import Client
+from faceplate.channels import Channel
 from faceplate.client.files import LocalFile
 from faceplate.client.uploads import upload
 from faceplate.errors import NotFound, TimedOut, Unavailable
-from faceplate.settings import MIB, PORTS
+from faceplate.settings import MIB, PORTS, Settings
+from faceplate.v1.trainer_pb2 import RollbackRequest
+from faceplate.v1.trainer_pb2_grpc import TrainerServiceStub
 from tests.processes import (
     FACEPLATE,
     Minio,
@@ -92,6 +97,47 @@ def test_call_to_a_frozen_or_absent_service_ends_with_its_name():
         service.stop(signal.SIGKILL)
         with Client(labeler=service.address) as late, pytest.raises(Unavailable, match=service.address):
             late.list()
+
+
+def test_stream_of_replies_ends_if_its_server_dies_just_as_it_begins():
+    empty_settings_frame = bytes([0, 0, 0, 4, 0, 0, 0, 0, 0])
+    with (
+        socket.create_server(("127.0.0.1", 0)) as listener,
+        ThreadPoolExecutor(1) as pool,
+        Client(labeler=f"127.0.0.1:{listener.getsockname()[1]}") as client,
+    ):
+        listing = pool.submit(list, client.samples("any"))
+        with listener.accept()[0] as connection:
+            connection.sendall(empty_settings_frame)
+            while b"ListSamples" not in connection.recv(65536):
+                pass
+            listener.close()
+        with pytest.raises(Unavailable, match="does not answer"):
+            listing.result(20)
+
+
+def test_calls_wait_a_moment_for_a_peer_that_is_coming_back():
+    failures = {"ListItems": 1, "ListSamples": 2, "Rollback": 1}
+
+    class Flaky(grpc.GenericRpcHandler):
+        def service(self, details):
+            def answer(_, context):
+                failures[name := details.method.split("/")[-1]] -= 1
+                if failures[name] >= 0:
+                    context.abort(grpc.StatusCode.UNAVAILABLE, "starting")
+                yield b""
+
+            return grpc.unary_stream_rpc_method_handler(answer)
+
+    server = grpc.server(ThreadPoolExecutor(1), [Flaky()])
+    address = f"127.0.0.1:{server.add_insecure_port('127.0.0.1:0')}"
+    server.start()
+    with Channel("labeler", address, Settings()) as channel:
+        assert channel.unary_unary("/faceplate.v1.ItemService/ListItems")(b"") == b""
+        assert list(channel.unary_stream("/faceplate.v1.LabelerService/ListSamples")(b"")) == [b""]
+        with pytest.raises(Unavailable):
+            TrainerServiceStub(channel).Rollback(RollbackRequest())
+    server.stop(0)
 
 
 def test_embedded_services_die_with_a_killed_command():
